@@ -1,0 +1,1 @@
+"""Tell from a leaf photo which disease a crop has, or which cultivar it is."""

@@ -1,0 +1,1 @@
+"""Model folders, inference, the decision and heat maps."""

@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import leaflens
+from synthetic import write_leaves
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def toy_photos(tmp_path_factory):
+    return write_leaves(tmp_path_factory.mktemp("toy-photos"), count=20)
+
+
+@pytest.fixture(scope="session")
+def toy_model_folder(toy_photos, tmp_path_factory):
+    """A real model, quick-trained on drawn leaves."""
+    folder = tmp_path_factory.mktemp("models") / "toy"
+    leaflens.train(toy_photos, out=folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def toy_model(toy_model_folder):
+    return leaflens.load(toy_model_folder)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real photos are not beside this checkout")
+    return folder
