@@ -1,0 +1,1 @@
+"""Find, check, group and split labelled photos."""

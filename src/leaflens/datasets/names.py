@@ -1,0 +1,48 @@
+"""What the names that people give to classes, splits and folders mean."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from leaflens.datasets.photos import Part
+
+_PART_WORDS: dict[Part, str] = {
+    "train": "train|training|训练",
+    "validation": "val|valid|validate|validation|验证",
+    "test": "test|testing|测试",
+}
+_PHOTO_WORDS = "images?|imgs?|photos?|pictures?|jpegimages|data|dataset|图片|图像|照片"
+
+
+def tidy(text: str) -> str:
+    """One Unicode form (macOS uses another than the rest), and single spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def name_key(text: str) -> str:
+    """Equal for two spellings of one name."""
+    return tidy(text).casefold()
+
+
+def part_named(name: str) -> Part | None:
+    """The part of a split that a name such as `Valid` or `test_set` stands for."""
+    for part, words in _PART_WORDS.items():
+        if re.fullmatch(f"({words})[ _-]?(set|集|{_PHOTO_WORDS})?", name_key(name)):
+            return part
+    return None
+
+
+def is_generic(name: str) -> bool:
+    """Whether a folder's name, such as `images`, says nothing about a class."""
+    return bool(re.fullmatch(_PHOTO_WORDS, name_key(name)))
+
+
+def some_of(names: Iterable[str], most: int = 5) -> str:
+    """The first few names, for a message."""
+    ordered = sorted(names)
+    rest = f" and {len(ordered) - most} more" if len(ordered) > most else ""
+    return ", ".join(ordered[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
