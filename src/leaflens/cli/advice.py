@@ -13,6 +13,7 @@ from leaflens.catalog.search import find_label
 _WORDS = {
     "en": {
         "cause": "Cause",
+        "code": "EPPO code",
         "signs": "Signs",
         "look_alikes": "Look-alikes",
         "watch_for": "Watch for",
@@ -23,6 +24,7 @@ _WORDS = {
     },
     "zh": {
         "cause": "病因",
+        "code": "EPPO 代码",
         "signs": "识别要点",
         "look_alikes": "易混淆",
         "watch_for": "注意观察",
@@ -56,8 +58,9 @@ def print_entry(console: Console, catalog: Catalog, label: str, language: str = 
         console.print(Text(words["no_advice"], style="dim"))
         return
     if entry.pathogen:
-        code = f" [EPPO {entry.eppo_code}]" if entry.eppo_code else ""
-        console.print(Text(words["cause"] + words["colon"] + entry.pathogen + code))
+        console.print(Text(words["cause"] + words["colon"] + entry.pathogen))
+    if entry.eppo_code:
+        console.print(Text(words["code"] + words["colon"] + entry.eppo_code))
     _print_section(console, words["signs"], [Text(entry.signs)] if entry.signs else [], bullet="")
     _print_section(
         console,
