@@ -28,7 +28,7 @@ class ZipMember:
     archive: Path
     index: int
 
-    def read(self) -> bytes:
+    def read_bytes(self) -> bytes:
         try:
             with _reading:
                 archive = _open(self.archive)

@@ -9,16 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.fft import dctn
-from scipy.ndimage import uniform_filter
 
+from leaflens.datasets.likeness import are_copies
 from leaflens.datasets.neighbours import similar_blocks
 
 _FREQUENCIES = 12
 _BLOCK_SIZE = 1024
 _DEALS = 6
 _MIN_SIGNATURE_SIMILARITY = 0.8
-_MIN_DETAIL_CORRELATION = 0.95
-_MAX_COLOUR_DIFFERENCE = 12
 
 
 def find_copies(digests: Sequence[bytes], thumbnails: NDArray[np.uint8]) -> list[list[int]]:
@@ -76,18 +74,3 @@ def _closest_pairs(
     closest = similarity.argmax(axis=1)
     for row in np.flatnonzero(similarity.max(axis=1) >= _MIN_SIGNATURE_SIMILARITY):
         yield int(row), int(closest[row])
-
-
-def are_copies(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> bool:
-    first = one.astype(np.float32)
-    turns = [np.rot90(side, turn) for side in (other, other[::-1]) for turn in range(4)]
-    differences = np.abs(np.stack(turns) - first).mean(axis=(1, 2, 3))
-    if differences.min() > _MAX_COLOUR_DIFFERENCE:
-        return False
-    a, b = _detail(one), _detail(turns[differences.argmin()])
-    return bool((a * b).sum() > _MIN_DETAIL_CORRELATION * np.sqrt((a * a).sum() * (b * b).sum()))
-
-
-def _detail(thumbnail: NDArray[np.uint8]) -> NDArray[np.float32]:
-    gray = thumbnail.mean(axis=2, dtype=np.float32)
-    return np.asarray(gray - uniform_filter(gray, 3))

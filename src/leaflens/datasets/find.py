@@ -6,46 +6,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from leaflens.datasets.folders import read_class_folders
-from leaflens.datasets.listing import list_folder, list_zip, printable
+from leaflens.datasets.listing import printable
 from leaflens.datasets.names import name_key, part_named
 from leaflens.datasets.photos import Dataset, LabelledPhoto, Skipped
+from leaflens.datasets.sources import read_source
 from leaflens.errors import DataError
-
-_LAYOUT = "Put the photos in one folder for each class, or give a CSV file of files and labels."
 
 
 def find_dataset(sources: Sequence[str | os.PathLike[str]]) -> Dataset:
     """Merge the sources by class name, or raise `DataError` if one has no labelled photo."""
     if not sources:
         raise DataError("No data was given: name a folder, a ZIP file or a CSV file.")
-    found = {path: _read_source(path) for path in dict.fromkeys(map(Path, sources))}
+    found = {path: read_source(path) for path in dict.fromkeys(map(Path, sources))}
     dataset = Dataset(
         [photo for one in found.values() for photo in one.photos],
         [skipped for one in found.values() for skipped in one.skipped],
         [note for one in found.values() for note in one.notes],
     )
     return _list_each_once(_merge_spellings(_join_named_parts(dataset, list(found))))
-
-
-def _read_source(path: Path) -> Dataset:
-    source = printable(path)
-    try:
-        if path.is_dir():
-            dataset = read_class_folders(source, list_folder(path))
-        elif not path.exists():
-            raise DataError(f"{source} does not exist.")
-        elif path.is_file() and path.suffix.lower() == ".zip":
-            dataset = read_class_folders(source, list_zip(path))
-        else:
-            raise DataError(f"{source} is not a folder, a ZIP file or a CSV file. {_LAYOUT}")
-    except OSError as error:
-        unread = printable(error.filename or path)
-        raise DataError(f"{unread} cannot be read: {error.strerror}.") from error
-    if not dataset.photos:
-        causes = [f"{s.name}: {s.reason}" for s in dataset.skipped[:1]] + dataset.notes
-        raise DataError(" ".join([f"No labelled photos were found in {source}.", *causes, _LAYOUT]))
-    return dataset
 
 
 def _join_named_parts(dataset: Dataset, paths: list[Path]) -> Dataset:

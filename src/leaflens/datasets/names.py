@@ -37,6 +37,17 @@ def is_generic(name: str) -> bool:
     return bool(re.fullmatch(_PHOTO_WORDS, name_key(name)))
 
 
+def is_column(heading: str, words: str) -> bool:
+    """Whether a heading such as `Plant ID` is one of the words, alone or with a usual ending."""
+    squeezed = re.sub(r"[\W_]", "", name_key(heading))
+    return bool(re.fullmatch(f"({words})(id|name|no|number|名|名称|编号)?", squeezed))
+
+
+def is_file_column(heading: str) -> bool:
+    photo = "image|img|photo|picture|图片|图像|照片"
+    return is_column(heading, f"({photo})s?|({photo})?(files?|文件|(file)?path|路径)|id|name")
+
+
 def some_of(names: Iterable[str], most: int = 5) -> str:
     """The first few names, for a message."""
     ordered = sorted(names)

@@ -24,7 +24,7 @@ class LabelledPhoto:
 
     def content(self) -> Path | bytes:
         """What `load_photo` takes. Safe on any thread; may raise `PhotoError`."""
-        return self.location.read() if isinstance(self.location, ZipMember) else self.location
+        return self.location if isinstance(self.location, Path) else self.location.read_bytes()
 
 
 @dataclass(frozen=True)

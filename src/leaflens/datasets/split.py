@@ -90,7 +90,9 @@ def split_dataset(
         family={photos[row].name: number for number, rows in enumerate(families) for row in rows},
         dropped=sorted(dropped, key=lambda photo: photo.name),
         skipped=dataset.skipped + prints.unreadable,
-        notes=dataset.notes + _note_copies(photos, copies, dropped) + _note_classes(dataset, parts),
+        notes=dataset.notes
+        + _note_copies(photos, copies, dropped)
+        + _note_classes(dataset, parts, shares),
     )
 
 
@@ -134,7 +136,9 @@ def _note_copies(
     return notes
 
 
-def _note_classes(dataset: Dataset, parts: dict[Part, list[LabelledPhoto]]) -> list[str]:
+def _note_classes(
+    dataset: Dataset, parts: dict[Part, list[LabelledPhoto]], shares: dict[Part, float]
+) -> list[str]:
     counts = {part: Counter(photo.label for photo in photos) for part, photos in parts.items()}
     totals = sum(counts.values(), Counter[str]())
     labels = sorted({photo.label for photo in dataset.photos})
@@ -148,8 +152,8 @@ def _note_classes(dataset: Dataset, parts: dict[Part, list[LabelledPhoto]]) -> l
             f"{label} ({totals[label]})" for label in trained if totals[label] < TINY_CLASS
         ],
     }
-    for part in ("validation", "test"):
-        if parts[part]:
+    for part, share in shares.items():
+        if share or parts[part]:
             absent = [label for label in trained if not counts[part][label]]
             remarks[f"These classes have no {part} photos"] = absent
     return [f"{remark}: {', '.join(names)}." for remark, names in remarks.items() if names]
