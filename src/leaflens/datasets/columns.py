@@ -13,8 +13,8 @@ _LABEL_LIKE = "category|target|diseases?|diagnosis|condition|cultivar|variety|sp
 _GROUP = "group|分组"
 _GROUP_LIKE = "plant|plot|tree|vine|leaf|field|orchard|植株|地块"
 _PART = "split|set|subset|partition|划分"
-_TICKED = {"1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y", "x", "是"}
-_UNTICKED = {"", "0", "0.0", "0,0", "0.00", "0,00", "false", "no", "n", "否"}
+_TICKED = re.compile(r"1([.,]0*)?(e\+?0+)?|true|yes|y|x|是")
+_UNTICKED = re.compile(r"0([.,]0*)?(e\+?0+)?|false|no|n|否|")
 
 
 @dataclass(frozen=True)
@@ -81,18 +81,23 @@ def _named(table: Table, words: str, role: str, besides: Sequence[int] = ()) -> 
 
 def _is_one_hot(cells: list[str]) -> bool:
     """By most cells, so that a typing error is reported instead of losing the class."""
-    filled = [name_key(cell) for cell in cells if cell]
-    return 2 * sum(cell in _TICKED or cell in _UNTICKED for cell in filled) > len(filled)
+    filled = [cell for cell in cells if cell]
+    return 2 * sum(_tick(cell) is not None for cell in filled) > len(filled)
+
+
+def _tick(cell: str) -> bool | None:
+    key = name_key(cell)
+    return True if _TICKED.fullmatch(key) else False if _UNTICKED.fullmatch(key) else None
 
 
 def _is_ticked(table: Table, line: int, column: int) -> bool:
     cell = table.rows[line][column]
-    if name_key(cell) not in _TICKED | _UNTICKED:
+    if (ticked := _tick(cell)) is None:
         raise DataError(
             f"{table.name}, line {line}: the one-hot column “{table.header[column]}” "
             f"must hold 0 or 1, not “{cell}”."
         )
-    return name_key(cell) in _TICKED
+    return ticked
 
 
 def _labels_in(cell: str, known: set[str]) -> list[str]:

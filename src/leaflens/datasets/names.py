@@ -20,8 +20,8 @@ def tidy(text: str) -> str:
 
 
 def name_key(text: str) -> str:
-    """Equal for two spellings of one name."""
-    return tidy(text).casefold()
+    """Equal for two spellings of one name, full-width letters too."""
+    return tidy(unicodedata.normalize("NFKC", text)).casefold()
 
 
 def part_named(name: str) -> Part | None:
