@@ -1,0 +1,1 @@
+"""The grower's web app and the HTTP API."""

@@ -1,0 +1,1 @@
+"""Putting the app on a network: addresses, certificates and the server process."""

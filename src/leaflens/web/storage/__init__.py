@@ -1,0 +1,1 @@
+"""Where accounts, scans and photos are kept."""

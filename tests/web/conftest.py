@@ -1,0 +1,51 @@
+import pytest
+import uvicorn
+from synthetic import write_leaves
+from web.helpers import Person, Program, running
+
+import leaflens
+from leaflens.web.app import create_app
+
+
+@pytest.fixture
+def data_dir(tmp_path):
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def app(data_dir, toy_model):
+    return create_app(data_dir, [toy_model])
+
+
+@pytest.fixture
+def api(app):
+    return Program(app)
+
+
+@pytest.fixture
+def person(app):
+    return Person(app).register("bo")
+
+
+@pytest.fixture
+def server_url(app):
+    with running(uvicorn.Config(app, log_level="warning")) as port:
+        yield f"http://127.0.0.1:{port}"
+
+
+@pytest.fixture(scope="session")
+def cultivar_model(tmp_path_factory):
+    """Plain classes, with no crop, and a catalog of its own."""
+    folder = tmp_path_factory.mktemp("cultivars")
+    photos = write_leaves(folder / "photos", ["apple___healthy", "maize___healthy"])
+    (photos / "apple___healthy").rename(photos / "红星")
+    (photos / "maize___healthy").rename(photos / "Gala")
+    leaflens.train(photos, out=folder / "cultivars")
+    own_entry = '[labels."红星"]\nsigns = "Broad, with a blunt tip."\n'
+    (folder / "cultivars" / "catalog.toml").write_text(own_entry, encoding="utf-8")
+    return leaflens.load(folder / "cultivars")
+
+
+@pytest.fixture
+def two_model_app(data_dir, toy_model, cultivar_model):
+    return create_app(data_dir, [toy_model, cultivar_model])

@@ -1,0 +1,89 @@
+import re
+import signal
+import ssl
+import subprocess
+import sys
+
+import httpx2
+import pytest
+from web.helpers import running
+
+from leaflens.errors import UsageError
+from leaflens.web.app import create_app
+from leaflens.web.serving.addresses import listen, reachable_hosts
+from leaflens.web.serving.certificate import fingerprint, own_certificate
+from leaflens.web.serving.server import Exposure, announce, configure
+
+
+def test_the_command_serves_on_loopback_and_stops_on_ctrl_c(data_dir, toy_model_folder):
+    program = "from leaflens.cli.main import main; main()"
+    options = ["--port", "0", "--data-dir", data_dir, "--model", toy_model_folder]
+    command = [sys.executable, "-c", program, "serve", *options]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            url = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
+            assert httpx2.get(f"{url}/healthz", timeout=30, trust_env=False).status_code == 200
+        finally:
+            server.send_signal(signal.SIGINT)
+        assert "Traceback" not in server.communicate(timeout=30)[1]
+
+
+def test_beyond_loopback_it_serves_https_and_prints_a_qr_code(app, data_dir, capsys):
+    exposure = Exposure("127.0.0.1", 8000, loopback=False)
+    config = configure(app, data_dir, exposure)
+    certificate = data_dir / "certificate.pem"
+    with running(config) as port:
+        trust = ssl.create_default_context(cafile=certificate)
+        page = httpx2.get(f"https://127.0.0.1:{port}/", verify=trust, trust_env=False)
+    assert "Secure" in page.headers["set-cookie"]
+    assert certificate.stat().st_mode & 0o777 == 0o600
+    announce(config, data_dir, exposure)
+    printed = capsys.readouterr().out
+    assert "https://127.0.0.1:8000" in printed
+    assert "█" in printed
+    assert fingerprint(certificate) in printed
+
+
+def test_the_certificate_is_kept_until_the_address_changes(tmp_path):
+    hosts = [["192.0.2.1", "farm.test"], ["farm.test"], ["192.0.2.2"]]
+    first, second, third = (fingerprint(own_certificate(tmp_path, names)) for names in hosts)
+    assert first == second != third
+
+
+def test_the_operators_certificate_is_used_or_clearly_refused(app, data_dir, tmp_path):
+    theirs = own_certificate(tmp_path, ["farm.test"])
+    exposure = Exposure("farm.test", 443, loopback=False, certificate=theirs)
+    assert configure(app, data_dir, exposure).ssl_certfile == theirs
+    assert not (data_dir / "certificate.pem").exists()
+    theirs.write_text("nonsense")
+    with pytest.raises(UsageError, match="Cannot use the certificate"):
+        configure(app, data_dir, exposure)
+
+
+@pytest.mark.parametrize(
+    ("proxies", "believed"), [((), False), (("192.0.2.0/24",), False), (("127.0.0.1",), True)]
+)
+def test_forwarded_headers_are_believed_only_from_the_proxy(app, data_dir, proxies, believed):
+    exposure = Exposure("127.0.0.1", 8000, loopback=not proxies, proxies=proxies)
+    with running(configure(app, data_dir, exposure)) as port:
+        headers = {"X-Forwarded-Proto": "https"}
+        page = httpx2.get(f"http://127.0.0.1:{port}/", headers=headers, trust_env=False)
+    assert ("Secure" in page.headers["set-cookie"]) == believed
+
+
+def test_every_address_is_spelled_out_with_loopback_last():
+    hosts = reachable_hosts("0.0.0.0")
+    assert "0.0.0.0" not in hosts
+    assert hosts[-1].startswith("127.")
+
+
+def test_a_port_in_use_is_reported():
+    with listen("127.0.0.1", 0) as taken, pytest.raises(UsageError, match="another --port"):
+        listen("127.0.0.1", taken.getsockname()[1])
+
+
+def test_two_models_cannot_share_a_name(data_dir, toy_model):
+    with pytest.raises(UsageError, match="name of its own"):
+        create_app(data_dir, [toy_model, toy_model])
