@@ -72,7 +72,7 @@ def test_a_photo_in_the_wrong_folder_is_named(photos):
 @pytest.mark.parametrize("scale", [0.001, 1000])
 def test_wrong_labels_are_found_at_any_scale_of_embedding(scale):
     rng = np.random.default_rng(0)
-    points = np.repeat(rng.normal(size=(3, 50)), 30, axis=0) + rng.normal(size=(90, 50))
+    points = np.repeat(rng.normal(size=(3, 384)), 30, axis=0) + rng.normal(size=(90, 384))
     labels = ["c", *"a" * 29, *"b" * 30, *"c" * 30]
     assert find_wrong_labels((points * scale).astype(np.float32), labels) == {0: "a"}
 
