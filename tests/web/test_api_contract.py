@@ -12,15 +12,15 @@ from schemathesis.specs.openapi.checks import (
 )
 from web.helpers import Program
 
+from leaflens.web import scans
+from leaflens.web.app import create_app
+
 CHECKS = [
     not_a_server_error,
     status_code_conformance,
     content_type_conformance,
     response_schema_conformance,
 ]
-
-from leaflens.web import scans
-from leaflens.web.app import create_app
 
 
 @pytest.fixture(scope="module")

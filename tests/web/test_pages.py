@@ -23,14 +23,20 @@ def test_a_result_shows_probabilities_and_advice(person, toy_model):
 
 
 def test_doubtful_answers_ask_for_a_better_photo_and_give_no_treatment(person):
-    for photo, headline in [
-        (leaf("squash___powdery_mildew"), "Not sure"),
-        (encode(draw_noise()), "Not recognised"),
+    for photos, headline in [
+        ([leaf("apple___rust"), leaf("maize___healthy")], "Not sure"),
+        ([encode(draw_noise())], "Not recognised"),
     ]:
-        page = person.diagnose(photo).text
+        page = person.diagnose(*photos).text
         assert f"<h1>{headline}</h1>" in page
         assert "A better photo can help" in page
         assert "What to do" not in page
+
+
+def test_no_better_photo_is_asked_for_when_none_could_help(person):
+    page = person.diagnose(leaf("squash___powdery_mildew")).text
+    assert "knows only one condition" in page
+    assert "A better photo can help" not in page
 
 
 def test_an_unlisted_crop_is_not_diagnosed(person):

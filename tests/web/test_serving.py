@@ -6,10 +6,13 @@ import sys
 
 import httpx2
 import pytest
+import uvicorn
 from web.helpers import running
 
+from leaflens.cli.serve import serve
 from leaflens.errors import UsageError
 from leaflens.web.app import create_app
+from leaflens.web.serving import addresses
 from leaflens.web.serving.addresses import listen, reachable_hosts
 from leaflens.web.serving.certificate import fingerprint, own_certificate
 from leaflens.web.serving.server import Exposure, announce, configure
@@ -28,6 +31,17 @@ def test_the_command_serves_on_loopback_and_stops_on_ctrl_c(data_dir, toy_model_
         finally:
             server.send_signal(signal.SIGINT)
         assert "Traceback" not in server.communicate(timeout=30)[1]
+
+
+@pytest.mark.parametrize(("behind_proxy", "is_https"), [(False, True), (True, False)])
+def test_the_command_turns_https_on_unless_it_is_behind_a_proxy(
+    data_dir, toy_model_folder, monkeypatch, behind_proxy, is_https
+):
+    started = []
+    monkeypatch.setattr(addresses, "is_loopback", lambda _: False)
+    monkeypatch.setattr(uvicorn.Server, "run", lambda server, _: started.append(server.config))
+    serve(port=0, data_dir=data_dir, model=[str(toy_model_folder)], behind_proxy=behind_proxy)
+    assert [config.is_ssl for config in started] == [is_https]
 
 
 def test_beyond_loopback_it_serves_https_and_prints_a_qr_code(app, data_dir, capsys):

@@ -41,6 +41,12 @@ def test_a_damaged_database_is_reported_and_left_alone(data_dir):
     assert (data_dir / "leaflens.db").read_text() == "not a database " * 100
 
 
+def test_a_stopped_server_leaves_one_complete_database_file(api, data_dir):
+    with api:
+        api.scan()
+    assert [path.name for path in data_dir.glob("leaflens.db*")] == ["leaflens.db"]
+
+
 def test_the_secret_is_kept_between_starts_and_differs_between_sites(tmp_path):
     first, again, other = (open_store(tmp_path / name).secret for name in "aab")
     assert first == again != other

@@ -1,6 +1,7 @@
 """Put the web app together."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,12 +18,20 @@ from leaflens.web.site import Site
 from leaflens.web.storage.store import open_store
 
 
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    # Closing folds SQLite's journal into the database, so a copy of that one file is complete.
+    app.state.site.store.engine.dispose()
+
+
 def create_app(data_dir: Path, models: Sequence[Model]) -> FastAPI:
     """The first model is the default."""
     app = FastAPI(
         title="Leaflens",
         summary="Tell from a leaf photo which disease a crop has, or which cultivar it is.",
         version=version("leaflens"),
+        lifespan=_lifespan,
         # FastAPI's two documentation pages load their scripts from a CDN.
         docs_url=None,
         redoc_url=None,

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from sqlalchemy.orm.exc import StaleDataError
 from starlette.exceptions import HTTPException
 
 from leaflens.web.api.schemas import Error, ErrorAnswer
@@ -18,7 +19,7 @@ _NOT_UNDERSTOOD = N_("Leaflens could not understand that request.")
 
 
 def handle_failures(app: FastAPI) -> None:
-    for kind in (Problem, HTTPException, RequestValidationError, Exception):
+    for kind in (Problem, HTTPException, RequestValidationError, StaleDataError, Exception):
         app.add_exception_handler(kind, _answer)
 
 
@@ -47,7 +48,7 @@ def _as_problem(error: Exception) -> Problem:
         case RequestValidationError():
             faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:10]]
             return Problem(422, "invalid_request", _NOT_UNDERSTOOD, detail="; ".join(faults))
-        case HTTPException(status_code=404):
+        case HTTPException(status_code=404) | StaleDataError():  # Deleted while being changed.
             return not_found()
         case HTTPException(status_code=413):
             message = N_("That is too much to send. Photos can be %(most)s MB together.")

@@ -13,6 +13,8 @@ from leaflens.web.storage.tables import Scan, User
 
 MAX_WEEKS = 26
 _WEEK = timedelta(weeks=1)
+# In the order of an index, which spares the database a sort.
+_OUTCOME = (Scan.model, Scan.plot, Scan.final_crop, Scan.final_status, Scan.final_label)
 
 
 class Tally(BaseModel):
@@ -63,9 +65,7 @@ def summarise(
     statistics = Statistics(time_zone=user.zone.key)
     plots: dict[str, Plot] = {}
     names: dict[str, str] = {}
-    # Grouped in the order of an index, which spares the database a sort.
-    groups = (Scan.model, Scan.plot, Scan.final_crop, Scan.final_status, Scan.final_label)
-    rows = select(*groups, func.count()).where(*wanted.conditions(user)).group_by(*groups)
+    rows = select(*_OUTCOME, func.count()).where(*wanted.conditions(user)).group_by(*_OUTCOME)
     for model, plot, _crop, status, label, count in db.execute(rows):
         statistics.add(status, label, count)
         if plot not in plots:
@@ -85,9 +85,8 @@ def summarise(
 def values_in_use(db: Session, user: User) -> dict[str, dict[str, str]]:
     """For each filter field, the values among the user's scans, each with a model that has it."""
     fields = {"plot": Scan.plot, "crop": Scan.final_crop, "label": Scan.final_label}
-    groups = (Scan.model, Scan.plot, Scan.final_crop, Scan.final_status, Scan.final_label)
     found: dict[str, dict[str, str]] = defaultdict(dict)
-    query = select(Scan.model, *fields.values()).filter_by(user_id=user.id).group_by(*groups)
+    query = select(Scan.model, *fields.values()).filter_by(user_id=user.id).group_by(*_OUTCOME)
     for row in db.execute(query):
         for field, value in zip(("model", *fields), row, strict=True):
             if value:

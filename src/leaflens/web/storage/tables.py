@@ -100,7 +100,7 @@ class Scan(Base):
         Index(
             "ix_scans_by_outcome",
             *("user_id", "model", "plot", "final_crop", "final_status", "final_label"),
-            "created_at",
+            *("created_at", "correction"),
         ),
     )
 

@@ -67,7 +67,9 @@ def upgrade() -> None:
     )
     outcome = ["model", "plot", "final_crop", "final_status", "final_label"]
     op.create_index("ix_scans_by_time", "scans", ["user_id", "created_at", "id", *outcome])
-    op.create_index("ix_scans_by_outcome", "scans", ["user_id", *outcome, "created_at"])
+    op.create_index(
+        "ix_scans_by_outcome", "scans", ["user_id", *outcome, "created_at", "correction"]
+    )
     op.create_table(
         "photos",
         sa.Column("scan_id", sa.String(32), nullable=False),
