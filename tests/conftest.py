@@ -1,10 +1,12 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from synthetic import write_leaves
 
 import leaflens
-from synthetic import write_leaves
+from leaflens.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("seeded")
@@ -34,3 +36,19 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real photos are not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Run the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run_command(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr("sys.argv", ["leaflens", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=stop.value.code, out=out, err=err)
+
+    return run_command

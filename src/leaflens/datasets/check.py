@@ -1,6 +1,5 @@
 """Look over labelled photos for faults that would spoil a model or its scores."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -23,18 +22,17 @@ from leaflens.datasets.photos import LabelledPhoto, Part
 from leaflens.datasets.sides import is_for_training
 from leaflens.datasets.split import TINY_CLASS
 from leaflens.datasets.wrong_labels import FEWEST_PHOTOS, find_wrong_labels
+from leaflens.paths import StrPath
 
 IMBALANCE_RATIO = 10
 
-Source = str | os.PathLike[str]
 
-
-def check(data: Source | Sequence[Source], *, labels: bool = True) -> CheckReport:
+def check(data: StrPath | Sequence[StrPath], *, labels: bool = True) -> CheckReport:
     """Report the faults in folders, ZIP files or CSV files of labelled photos.
 
     `labels=False` leaves out the search for wrong labels, which takes most of the time.
     """
-    dataset = find_dataset([data] if isinstance(data, str | os.PathLike) else data)
+    dataset = find_dataset(data)
     prints = take_fingerprints(dataset.photos)
     photos = prints.photos
     copies = find_copies(prints.digests, prints.thumbnails)

@@ -1,6 +1,5 @@
 """Find labelled photos in folders, ZIP files and CSV files, without decoding any."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,13 +10,14 @@ from leaflens.datasets.names import name_key, part_named
 from leaflens.datasets.photos import Dataset, LabelledPhoto, Skipped
 from leaflens.datasets.sources import read_source
 from leaflens.errors import DataError
+from leaflens.paths import StrPath, one_or_many
 
 
-def find_dataset(sources: Sequence[str | os.PathLike[str]]) -> Dataset:
+def find_dataset(sources: StrPath | Sequence[StrPath]) -> Dataset:
     """Merge the sources by class name, or raise `DataError` if one has no labelled photo."""
     if not sources:
         raise DataError("No data was given: name a folder, a ZIP file or a CSV file.")
-    found = {path: read_source(path) for path in dict.fromkeys(map(Path, sources))}
+    found = {path: read_source(path) for path in dict.fromkeys(map(Path, one_or_many(sources)))}
     dataset = Dataset(
         [photo for one in found.values() for photo in one.photos],
         [skipped for one in found.values() for skipped in one.skipped],

@@ -19,11 +19,19 @@ def is_clutter(name: str) -> bool:
 
 
 def walk_files(folder: Path, _above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Yield every file under a folder in name order, without clutter, following links."""
+    """Yield every file under a folder in name order, without clutter, following links.
+
+    A folder that cannot be listed is yielded itself, so that it fails like an unreadable file.
+    """
     real = folder.resolve()
     if real in _above:
         return
-    for name in sorted(os.listdir(folder)):  # noqa: PTH208 (names cost less memory than paths)
+    try:
+        names = sorted(os.listdir(folder))  # noqa: PTH208 (names cost less memory than paths)
+    except OSError:
+        yield folder
+        return
+    for name in names:
         if is_clutter(name):
             continue
         path = folder / name

@@ -23,8 +23,9 @@ from PIL import (
 from leaflens.errors import PhotoError
 from leaflens.imaging.colour import to_plain_mode, to_srgb
 from leaflens.imaging.files import PHOTO_SUFFIXES
+from leaflens.paths import StrPath
 
-PhotoSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
+PhotoSource: TypeAlias = StrPath | bytes | Image.Image | NDArray[Any]
 
 MAX_FILE_BYTES = 256_000_000
 MAX_JPEG_PIXELS = 260_000_000
@@ -91,7 +92,7 @@ def is_photo_file(path: Path) -> bool:
     return True
 
 
-def _open_bytes(source: str | os.PathLike[str] | bytes) -> IO[bytes]:
+def _open_bytes(source: StrPath | bytes) -> IO[bytes]:
     # Sized before it is opened, since opening a named pipe would wait for ever.
     size = len(source) if isinstance(source, bytes) else Path(source).stat().st_size
     if size == 0:

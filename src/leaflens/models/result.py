@@ -31,6 +31,12 @@ class Result:
     reason_code: ReasonCode | None = None
     crop: str | None = None
     """The crop, when that much is sure."""
+    heatmaps: list[str] = field(default_factory=list)
+    """The files written, when heat maps were asked for."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    @classmethod
+    def unreadable(cls, path: str | None, reason: str) -> "Result":
+        return cls(path, "error", reason, reason_code="unreadable")

@@ -1,0 +1,92 @@
+"""Rebuild the shipped models: python recipes/build_crops.py DATA
+
+DATA holds plantdoc, plantvillage, apple-orchard and apple-china, each with `train` and `test`.
+The test parts only show which training photos are copies of theirs, and give the final scores.
+"""
+
+import argparse
+import contextlib
+import shutil
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+from leaflens.datasets.split import Split
+from leaflens.models import folder as models
+from leaflens.models.card import Credit
+from leaflens.training.finetuning.pipeline import tune_backbone
+from leaflens.training.recipe import load_recipe
+from leaflens.training.refit import fit_on_backbone
+from leaflens.training.run import Run
+from leaflens.training.train import split_photos
+from leaflens.training.trained import embed_all
+
+HERE = Path(__file__).resolve().parent
+OPEN_SOURCES = ["plantdoc", "plantvillage", "apple-orchard"]
+ALL_SOURCES = [*OPEN_SOURCES, "apple-china"]
+MODELS = {
+    "crops": (ALL_SOURCES, "Leaf diseases. Non-commercial use only, because of apple-china."),
+    "crops-open": (OPEN_SOURCES, "Leaf diseases, without the non-commercial data."),
+}
+VALIDATION_SHARE = 0.1
+SEED = 0
+
+
+def only(split: Split, sources: list[str]) -> Split:
+    parts = {
+        part: [photo for photo in getattr(split, part) if photo.source in sources]
+        for part in ("train", "validation", "test")
+    }
+    return replace(split, **parts)
+
+
+def build(work: Path) -> None:
+    recipe = load_recipe(HERE / "crops.toml")
+    credits = tomllib.loads((HERE / "credits.toml").read_text(encoding="utf-8"))
+    whole = split_photos(ALL_SOURCES, SEED, VALIDATION_SHARE, test_share=0)
+    # The backbone never sees the non-commercial photos, so that both models can share it.
+    open_split = only(whole, OPEN_SOURCES)
+    checkpoints = work / Run(recipe, work, SEED).key(open_split)
+    tuned = tune_backbone(recipe, open_split, SEED, checkpoints)
+    embeddings = embed_all(whole.train, tuned.backbone)
+    validation = embed_all(whole.validation, tuned.backbone)
+    for name, (sources, description) in MODELS.items():
+        split = only(whole, sources)
+        trained = fit_on_backbone(
+            tuned.backbone,
+            recipe,
+            split,
+            embeddings[[photo.source in sources for photo in whole.train]],
+            validation[[photo.source in sources for photo in whole.validation]],
+        )
+        trained.history, trained.notes = tuned.history, tuned.notes
+        trained.credits = [Credit(name=key, **credits[key]) for key in ["DINOv2", *sources]]
+        seconds = sum(epoch["seconds"] for epoch in tuned.history)
+        Run(recipe, work / name, SEED, overwrite=True).save(trained, split, seconds)
+        ship(work / name, description)
+
+
+def ship(built: Path, description: str) -> None:
+    """Copy a model into the package, without its report, which holds photos."""
+    target = models.SHIPPED / built.name
+    target.mkdir(parents=True, exist_ok=True)
+    card = models.load(built).card
+    card.description = description
+    shutil.copy(built / models.CLASSIFIER, target)
+    if built.name == models.DEFAULT_MODEL:
+        shutil.copy(built / models.GRAPH, target)
+    else:
+        card.graph = f"../{models.DEFAULT_MODEL}/{models.GRAPH}"
+        card.checksums[card.graph] = card.checksums.pop(models.GRAPH)
+    models.write_card(card, target)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--work", type=Path, default=Path("build/crops"), help="for checkpoints")
+    arguments = parser.parse_args()
+    work_folder = arguments.work.resolve()
+    # From here, photos are named without this computer's paths.
+    with contextlib.chdir(arguments.data):
+        build(work_folder)

@@ -1,0 +1,3 @@
+from leaflens.cli.main import main
+
+main()

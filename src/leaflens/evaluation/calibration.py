@@ -1,0 +1,143 @@
+"""Set a model's temperature and thresholds, on photos that it has not learnt from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from leaflens.catalog import is_healthy
+from leaflens.datasets.photos import LabelledPhoto
+from leaflens.errors import DataError
+from leaflens.models.backbone import Floats
+from leaflens.models.card import Calibration
+from leaflens.models.classifier import Evidence
+from leaflens.models.decision import decide, softmax
+
+MIN_SURE_PROBABILITY = 0.85
+WANTED_RIGHT_WHEN_OK = 0.9
+# The shares of right answers that may be `ok`. A wrong "healthy" costs the most, so it is stricter.
+FAMILIAR_SHARE = 0.93
+FAMILIAR_HEALTHY_SHARE = 0.75
+KNOWN_SHARE = 0.99
+_LOGIT_TO_STRANGENESS = 1.5
+
+
+@dataclass(frozen=True)
+class _Case:
+    evidence: Evidence
+    target: int
+    source: str
+
+    @property
+    def is_right(self) -> bool:
+        return bool(self.evidence.logits.argmax() == self.target)
+
+
+def calibrate(
+    labels: Sequence[str], photos: Sequence[LabelledPhoto], evidence: Sequence[Evidence]
+) -> Calibration:
+    cases = _cases(labels, photos, evidence)
+    if not cases:
+        raise DataError(
+            "There are too few photos to check a model. Give ten or more of each class."
+        )
+    logits = np.array([case.evidence.logits for case in cases], np.float64)
+    remoteness = np.array([case.evidence.remoteness for case in cases])
+    # Easy lab photos must not hide what happens on field photos, so each source has its say.
+    sources = np.array([case.source for case in cases])
+    each_source = [sources == source for source in set(sources)]
+    logit_weight = _logit_weight(cases)
+    lenient = Calibration(
+        temperature=_temperature(logits, np.array([case.target for case in cases])),
+        sure_probability=MIN_SURE_PROBABILITY,
+        logit_weight=logit_weight,
+        max_doubt=_max_doubts(labels, cases, logit_weight),
+        max_remoteness=max(_max_remoteness(remoteness[own]) for own in each_source),
+    )
+    probabilities = softmax(logits / lenient.temperature).max(1)
+    right = np.array([case.is_right for case in cases])
+    ok = np.array([decide([case.evidence], labels, lenient).status == "ok" for case in cases])
+    sure = max(_sure_probability(probabilities[own & ok], right[own & ok]) for own in each_source)
+    return lenient.model_copy(update={"sure_probability": sure})
+
+
+def extend_calibration(
+    old: Calibration,
+    labels: Sequence[str],
+    photos: Sequence[LabelledPhoto],
+    evidence: Sequence[Evidence],
+) -> Calibration:
+    """Add limits for new classes. A few dozen hard photos would only spoil the other values."""
+    cases = _cases(labels, photos, evidence)
+    new = [case for case in cases if labels[case.target] not in old.max_doubt]
+    limits = dict.fromkeys(labels, min(old.max_doubt.values()))
+    if new:
+        limits = _max_doubts(labels, new, old.logit_weight)
+    return old.model_copy(update={"max_doubt": limits | old.max_doubt})
+
+
+def _cases(
+    labels: Sequence[str], photos: Sequence[LabelledPhoto], evidence: Sequence[Evidence]
+) -> list[_Case]:
+    cases = (
+        _Case(each, labels.index(photo.label), photo.source)
+        for photo, each in zip(photos, evidence, strict=True)
+        if photo.label in labels
+    )
+    # A class's only photo, once held out, says nothing about the finished model.
+    return [case for case in cases if np.isfinite(case.evidence.strangeness[case.target])]
+
+
+def _typical(cases: list[_Case]) -> list[_Case]:
+    return [case for case in cases if case.is_right] or cases
+
+
+def _logit_weight(cases: list[_Case]) -> float:
+    """Put logits on the scale of strangeness."""
+    pairs = [(case.evidence, case.target) for case in _typical(cases)]
+    strangeness = np.std([each.strangeness[target] for each, target in pairs])
+    lead = np.std([each.logits[target] - each.logits.mean() for each, target in pairs])
+    return float(_LOGIT_TO_STRANGENESS * strangeness / (lead + 1e-3))
+
+
+def _max_doubts(labels: Sequence[str], cases: list[_Case], logit_weight: float) -> dict[str, float]:
+    cases = _typical(cases)
+    doubts = np.array([case.evidence.doubts(logit_weight)[case.target] for case in cases])
+    healthy = doubts[[is_healthy(labels[case.target]) for case in cases]]
+    usual = _upper_quantile(doubts, FAMILIAR_SHARE)
+    strict = _upper_quantile(healthy if len(healthy) else doubts, FAMILIAR_HEALTHY_SHARE)
+    return {label: strict if is_healthy(label) else usual for label in labels}
+
+
+def _upper_quantile(values: Floats, share: float) -> float:
+    return float(np.quantile(values, share, method="higher"))
+
+
+def _max_remoteness(remoteness: Floats) -> float:
+    # The fewer the photos, the more of the tail has not been seen.
+    margin = 3 * np.log(remoteness).std() / np.sqrt(len(remoteness))
+    return _upper_quantile(remoteness, KNOWN_SHARE) * float(np.exp(margin))
+
+
+def _temperature(logits: Floats, targets: NDArray[np.intp]) -> float:
+    # Platt's soft targets: a faultless handful of photos is no ground for certainty.
+    doubt = 1 / (len(targets) + 2)
+    classes = logits.shape[1]
+    wanted = np.eye(classes)[targets] * (1 - doubt) + doubt / classes
+
+    def loss(log_temperature: float) -> float:
+        return -float((wanted * log_softmax(logits / np.exp(log_temperature), axis=1)).sum())
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-3, 5), method="bounded").x))
+
+
+def _sure_probability(probabilities: Floats, right: NDArray[np.bool_]) -> float:
+    """The lowest threshold above which answers are right often enough."""
+    for threshold in np.arange(MIN_SURE_PROBABILITY, 1, 0.01).round(2):
+        answered = right[probabilities >= threshold]
+        if not len(answered) or answered.mean() >= WANTED_RIGHT_WHEN_OK:
+            break
+    return float(threshold)

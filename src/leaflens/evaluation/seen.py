@@ -1,0 +1,32 @@
+"""Recognise the files that a model was trained on, whatever they are called now."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leaflens.datasets.photos import LabelledPhoto
+from leaflens.errors import PhotoError
+from leaflens.models.model import Model
+from leaflens.parallel import map_ahead
+
+
+def digests_of(photos: Sequence[LabelledPhoto]) -> NDArray[np.uint64]:
+    return np.fromiter(map_ahead(_digest, photos), np.uint64)
+
+
+def seen_in_training(model: Model, photos: Sequence[LabelledPhoto]) -> set[str]:
+    seen = np.isin(digests_of(photos), model.classifier.trained_on)
+    return {photo.name for photo, is_seen in zip(photos, seen, strict=True) if is_seen}
+
+
+def _digest(photo: LabelledPhoto) -> int:
+    try:
+        content = photo.content()
+        if isinstance(content, bytes):
+            return int.from_bytes(hashlib.sha256(content).digest()[:8])
+        with content.open("rb") as file:
+            return int.from_bytes(hashlib.file_digest(file, "sha256").digest()[:8])
+    except (PhotoError, OSError):
+        return 0  # It is reported when it is decoded.

@@ -1,0 +1,82 @@
+"""The last layer of a model, and its memory of the training photos."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leaflens.models.backbone import Floats
+from leaflens.models.memory import Memory
+from leaflens.models.space import Space
+
+_PHOTOS_AT_ONCE = 128
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What one photo shows. `Memory.compare` explains the distances."""
+
+    logits: Floats
+    strangeness: Floats
+    remoteness: float
+
+    def doubts(self, logit_weight: float) -> Floats:
+        """For each class: high when the photo is strange, and little in it speaks for the class."""
+        return self.strangeness - logit_weight * (self.logits - float(self.logits.mean()))
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    labels: tuple[str, ...]
+    weights: Floats
+    bias: Floats
+    space: Space
+    memory: Memory
+    trained_on: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
+    """Digests of the training files, so that an evaluation can leave them out."""
+
+    def logits(self, embeddings: Floats) -> Floats:
+        return embeddings @ self.weights.T + self.bias
+
+    def examine(self, embeddings: Floats) -> list[Evidence]:
+        evidence: list[Evidence] = []
+        for start in range(0, len(embeddings), _PHOTOS_AT_ONCE):
+            chunk = embeddings[start : start + _PHOTOS_AT_ONCE]
+            remoteness, strangeness = self.memory.compare(
+                self.space.points(chunk), len(self.labels)
+            )
+            evidence += map(Evidence, self.logits(chunk), strangeness, remoteness.tolist())
+        return evidence
+
+    def remembered_embeddings(self) -> Floats:
+        return self.space.embeddings(self.memory.points)
+
+    @cached_property
+    def class_means(self) -> Floats:
+        points, targets = self.memory.points, self.memory.targets
+        means = [points[targets == target].mean(0) for target in range(len(self.labels))]
+        return self.space.embeddings(np.array(means))
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(array.nbytes for array in self.to_arrays().values())
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {
+            "labels": np.array(self.labels),
+            "weights": self.weights,
+            "bias": self.bias,
+            "trained_on": self.trained_on,
+            **{each.name: getattr(self.space, each.name) for each in fields(Space)},
+            **{each.name: getattr(self.memory, each.name) for each in fields(Memory)},
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        space = Space(**{each.name: arrays[each.name] for each in fields(Space)})
+        memory = Memory(**{each.name: arrays[each.name] for each in fields(Memory)})
+        labels = tuple(arrays["labels"].tolist())
+        return cls(labels, arrays["weights"], arrays["bias"], space, memory, arrays["trained_on"])

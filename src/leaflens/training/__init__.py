@@ -1,0 +1,1 @@
+"""Recipes, quick training, fine-tuning and export."""

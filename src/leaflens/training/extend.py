@@ -1,0 +1,69 @@
+"""Teach a model more, without the photos that it first learnt from."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from leaflens.datasets.split import Split
+from leaflens.evaluation.calibration import extend_calibration
+from leaflens.evaluation.metrics import share_of
+from leaflens.evaluation.report import Change, Share
+from leaflens.models.classifier import Evidence
+from leaflens.models.model import Model
+from leaflens.training.fitting import extend_classifier
+from leaflens.training.folds import assign_folds, out_of_fold_evidence
+from leaflens.training.quick import CROSS_VALIDATED, note_photos_seen
+from leaflens.training.trained import Trained, embed_all
+
+
+def train_extended(base: Model, split: Split) -> Trained:
+    photos, old = split.train, base.classifier
+    truth = [photo.label for photo in photos]
+    labels = sorted({*old.labels, *truth})
+    targets = np.searchsorted(labels, truth)
+    embeddings = embed_all(photos, base.backbone)
+    folds = assign_folds(photos, split.family)
+    classifier = extend_classifier(old, labels, embeddings, targets)
+    evidence = out_of_fold_evidence(
+        lambda rows: extend_classifier(old, labels, embeddings[rows], targets[rows]),
+        embeddings,
+        folds,
+    )
+
+    def accuracy(names: Sequence[str], found: Sequence[Evidence], right: Sequence[str]) -> Share:
+        limit = base.card.calibration.max_remoteness
+        return share_of(
+            each.remoteness <= limit and names[int(each.logits.argmax())] == label
+            for each, label in zip(found, right, strict=True)
+        )
+
+    kept = old.remembered_embeddings()
+    kept_truth = [old.labels[row] for row in old.memory.targets]
+    changes = [
+        Change(
+            photos="the new photos, cross-validated",
+            before=accuracy(old.labels, old.examine(embeddings), truth),
+            after=accuracy(labels, evidence, truth),
+        ),
+        Change(
+            photos="the kept sample of old training photos",
+            before=accuracy(old.labels, old.examine(kept), kept_truth),
+            after=accuracy(labels, classifier.examine(kept), kept_truth),
+        ),
+    ]
+    added = sorted(set(labels) - set(old.labels))
+    notes = [f"New classes: {', '.join(added)}."] if added else []
+    return Trained(
+        base.backbone,
+        classifier,
+        extend_calibration(base.card.calibration, labels, photos, evidence),
+        Counter(base.card.photo_counts) + Counter(truth),
+        photos,
+        evidence,
+        CROSS_VALIDATED,
+        credits=base.card.credits,
+        changes=changes,
+        notes=notes + note_photos_seen(base, split),
+        folds={photo.name: int(fold) + 1 for photo, fold in zip(photos, folds, strict=True)},
+    )

@@ -1,0 +1,1 @@
+"""The fine-tuning engine: the only part of Leaflens that imports PyTorch."""

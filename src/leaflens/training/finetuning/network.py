@@ -1,0 +1,105 @@
+"""Any timm backbone, with the recipe's head."""
+
+from typing import Any
+
+import timm
+import torch
+from timm.layers.patch_dropout import PatchDropout
+from timm.models import group_parameters
+from torch import Tensor, nn
+
+from leaflens.errors import UsageError
+from leaflens.training.recipe import Recipe, Stage
+
+
+class Network(nn.Module):
+    """Takes 8-bit photos, batch × height × width × RGB, just as the exported graph does."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, recipe: Recipe, class_count: int) -> None:
+        super().__init__()
+        self.trunk = _create_trunk(recipe)
+        if missing := set(recipe.head.taps) - dict(self.trunk.named_modules()).keys():
+            raise UsageError(f"The backbone has no layer {', '.join(sorted(missing))} to tap.")
+        config = self.trunk.pretrained_cfg
+        for name in ("mean", "std"):
+            self.register_buffer(name, torch.tensor(config[name]).view(1, 3, 1, 1) * 255)
+        self.eval()
+        with torch.no_grad():
+            pooled, _ = self.features(torch.zeros(1, recipe.size, recipe.size, 3))
+        width = pooled.shape[1]
+        self.neck = nn.Sequential()
+        for hidden in recipe.head.hidden:
+            self.neck.extend([nn.Linear(width, hidden), nn.ReLU()])
+            width = hidden
+        self.dropout = nn.Dropout(recipe.head.dropout)
+        self.classifier = nn.Linear(width, class_count)
+        # A silent head sends no noise into the pretrained layers at the start.
+        nn.init.zeros_(self.classifier.weight)
+
+    def features(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the pooled features, and the grid's cells as batch × cells × channels."""
+        normalised = (pixels.permute(0, 3, 1, 2) - self.mean) / self.std
+        return self.pool(self.trunk.forward_features(normalised))
+
+    def pool(self, cells: Tensor) -> tuple[Tensor, Tensor]:
+        if cells.ndim == 4:
+            channels_last = getattr(self.trunk, "output_fmt", "NCHW") == "NHWC"
+            cells = (cells if channels_last else cells.permute(0, 2, 3, 1)).flatten(1, 2)
+        elif prefix := getattr(self.trunk, "num_prefix_tokens", 0):
+            return torch.cat([cells[:, 0], cells[:, prefix:].mean(1)], 1), cells[:, prefix:]
+        return cells.mean(1), cells
+
+    def classify(self, pooled: Tensor) -> Tensor:
+        logits: Tensor = self.classifier(self.dropout(self.neck(pooled)))
+        return logits
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return self.classify(self.features(pixels)[0])
+
+    def begin_stage(self, stage: Stage) -> list[dict[str, object]]:
+        """Freeze what the stage freezes, and return the rest as the optimiser's groups."""
+        if hasattr(self.trunk, "patch_drop"):
+            self.trunk.patch_drop = PatchDropout(stage.patch_drop, self.trunk.num_prefix_tokens)
+        depths = group_parameters(self.trunk, self.trunk.group_matcher(coarse=False), reverse=True)
+        deepest = max(depths.values())
+        groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+        for name, parameter in self.named_parameters():
+            rate = stage.head_learning_rate or stage.learning_rate
+            if name.startswith("trunk."):
+                depth = depths[name.removeprefix("trunk.")]
+                parameter.requires_grad = depth >= round(stage.frozen * (deepest + 1))
+                rate = stage.learning_rate * stage.layer_decay ** (deepest - depth)
+            if parameter.requires_grad:
+                decay = stage.weight_decay if parameter.ndim in (2, 4) else 0
+                groups.setdefault((rate, decay), []).append(parameter)
+        return [
+            {"params": parameters, "lr": rate, "full_lr": rate, "weight_decay": decay}
+            for (rate, decay), parameters in groups.items()
+        ]
+
+    def start_training(self) -> None:
+        self.train()
+        # Frozen batch-norm layers would go on changing their statistics.
+        for module in self.trunk.modules():
+            if hasattr(module, "running_mean") and not module.weight.requires_grad:
+                module.eval()
+
+    def fuse_attention(self, fused: bool) -> None:
+        for module in self.trunk.modules():
+            if hasattr(module, "fused_attn"):
+                module.fused_attn = fused
+
+
+def _create_trunk(recipe: Recipe) -> Any:
+    name = str(recipe.backbone)
+    try:
+        config = timm.get_pretrained_cfg(name)
+        options: dict[str, Any] = {"drop_path_rate": recipe.drop_path} if recipe.drop_path else {}
+        if config and config.fixed_input_size:
+            options["img_size"] = recipe.size
+        return timm.create_model(name, pretrained=recipe.pretrained, num_classes=0, **options)
+    except Exception as error:  # An unknown name, a failed download, an option that it lacks.
+        raise UsageError(f"The backbone '{name}' could not be loaded: {error}") from error

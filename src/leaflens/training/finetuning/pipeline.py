@@ -1,0 +1,102 @@
+"""Fine-tuning from end to end: train, export, check the export, calibrate."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from leaflens.datasets.photos import LabelledPhoto
+from leaflens.datasets.split import Split
+from leaflens.errors import DataError, ModelError
+from leaflens.evaluation.history import Epoch
+from leaflens.models.backbone import Backbone, Floats
+from leaflens.models.card import Credit
+from leaflens.progress import say
+from leaflens.training.finetuning.embedder import Embedder
+from leaflens.training.finetuning.engine import Engine
+from leaflens.training.finetuning.export import export_graph, quantise_graph
+from leaflens.training.finetuning.feed import Feed
+from leaflens.training.finetuning.network import Network
+from leaflens.training.recipe import Recipe
+from leaflens.training.refit import fit_on_backbone
+from leaflens.training.trained import Trained, embed_all
+
+MAX_EXPORT_ERROR = 0.01
+MAX_QUANTISATION_LOSS = 0.005
+_CHECKED_PHOTOS = 32
+
+
+@dataclass(frozen=True)
+class Tuned:
+    backbone: Backbone
+    head: tuple[Floats, Floats]
+    validation_embeddings: Floats
+    history: list[Epoch]
+    notes: list[str]
+    credits: list[Credit]
+
+
+def train_finetuned(recipe: Recipe, split: Split, seed: int, folder: Path) -> Trained:
+    tuned = tune_backbone(recipe, split, seed, folder)
+    embeddings = embed_all(split.train, tuned.backbone)
+    head = None if recipe.head.refit else tuned.head
+    trained = fit_on_backbone(
+        tuned.backbone, recipe, split, embeddings, tuned.validation_embeddings, head
+    )
+    trained.history, trained.notes, trained.credits = tuned.history, tuned.notes, tuned.credits
+    return trained
+
+
+def tune_backbone(recipe: Recipe, split: Split, seed: int, folder: Path) -> Tuned:
+    labels = sorted({photo.label for photo in split.train})
+    if not any(photo.label in labels for photo in split.validation):
+        raise DataError("There are too few photos to spare some for validation. Add more.")
+    torch.manual_seed(seed)
+    network = Network(recipe, len(labels))
+    folder.mkdir(parents=True, exist_ok=True)
+    history = Engine(network, Feed(recipe, split, labels, folder, seed), folder).run()
+
+    say("Exporting to ONNX.")
+    embedder = Embedder(network, recipe.head.taps)
+    backbone = export_graph(embedder, recipe)
+    embeddings = embed_all(split.validation, backbone)
+    check_export(embedder, recipe, split.validation, embeddings)
+    weights, bias = (each.detach().numpy() for each in network.classifier.parameters())
+
+    def accuracy(found: Floats) -> float:
+        answers = np.array(labels)[(found[:, -weights.shape[1] :] @ weights.T + bias).argmax(1)]
+        return float(np.mean(answers == [photo.label for photo in split.validation]))
+
+    notes = []
+    small = quantise_graph(backbone, folder) if recipe.quantise else backbone
+    if len(small.graph) < 0.9 * len(backbone.graph):
+        small_embeddings = embed_all(split.validation, small)
+        before, after = accuracy(embeddings), accuracy(small_embeddings)
+        if worth_it := before - after <= MAX_QUANTISATION_LOSS:
+            backbone, embeddings = small, small_embeddings
+        notes.append(
+            f"Validation accuracy is {before:.1%} with 32-bit weights and {after:.1%} with 8-bit "
+            f"ones, so the model has {8 if worth_it else 32}-bit weights."
+        )
+    terms = network.trunk.pretrained_cfg.get("license") or "see its page in timm"
+    credit = Credit(name=backbone.name, credit="Pretrained weights, through timm", terms=terms)
+    credits = [credit] if recipe.pretrained else []
+    return Tuned(backbone, (weights, bias), embeddings, history, notes, credits)
+
+
+def check_export(
+    embedder: Embedder, recipe: Recipe, photos: list[LabelledPhoto], exported: Floats
+) -> None:
+    """Compare what the prediction path made of validation photos with what PyTorch makes."""
+    rows = range(0, len(photos), max(len(photos) // _CHECKED_PHOTOS, 1))
+    for row in rows:
+        with torch.no_grad():
+            pixels = torch.tensor(recipe.preprocessing.pixels(photos[row].content()))
+            expected = embedder(pixels[None])[0][0].numpy()
+        gap = np.linalg.norm(exported[row] - expected)
+        if not gap <= MAX_EXPORT_ERROR * np.linalg.norm(expected):
+            raise ModelError(
+                f"The ONNX export of {recipe.backbone} does not match PyTorch on "
+                f"{photos[row].name}. Try another backbone."
+            )

@@ -1,0 +1,80 @@
+"""Fit a linear classifier to embeddings, afresh or on top of an old one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from threadpoolctl import threadpool_limits
+
+from leaflens.models.backbone import Floats
+from leaflens.models.classifier import Classifier
+from leaflens.models.decision import softmax
+from leaflens.training.remembering import learn_space, remember
+
+_PENALTY = 0.1
+_CHANGE_PENALTY = 0.005
+
+
+def fit_classifier(
+    labels: Sequence[str], embeddings: Floats, targets: NDArray[np.intp], photo_weights: Floats
+) -> Classifier:
+    space = learn_space(embeddings, targets)
+    points = space.points(embeddings)
+    wanted = np.eye(len(labels), dtype=np.float32)[targets]
+    layer = _solve(points, wanted * photo_weights[:, None], np.zeros_like(wanted), _PENALTY)
+    weights, bias = space.layer_for_embeddings(*layer)
+    return Classifier(tuple(labels), weights, bias, space, remember(points, targets))
+
+
+def extend_classifier(
+    old: Classifier, labels: Sequence[str], embeddings: Floats, targets: NDArray[np.intp]
+) -> Classifier:
+    """Learn the least change that fits the new photos and keeps the old answers on the memory."""
+    place = np.array([labels.index(label) for label in old.labels])
+    weights = np.zeros((len(labels), embeddings.shape[1]), np.float32)
+    bias = np.zeros(len(labels), np.float32)
+    weights[place], bias[place] = old.weights - old.weights.mean(0), old.bias - old.bias.mean()
+    kept = old.remembered_embeddings()
+    # Training photos lie far from the borders between classes; blends of two hold those in place.
+    blends = (kept + np.random.default_rng(0).permutation(kept)) / 2
+    rehearsed = np.concatenate([kept, blends])
+    rows = np.concatenate([embeddings, rehearsed])
+    wanted = np.zeros((len(rows), len(labels)), np.float32)
+    wanted[np.arange(len(targets)), targets] = 1
+    wanted[len(targets) :, place] = softmax(old.logits(rehearsed))
+    offsets = rows @ weights.T + bias
+    # A blend is no real leaf, so it must not count against a new class.
+    offsets[-len(blends) :, np.setdiff1d(np.arange(len(labels)), place)] = -1e3
+    points = old.space.points(rows)
+    layer = _solve(points, wanted, offsets, _CHANGE_PENALTY)
+    more_weights, more_bias = old.space.layer_for_embeddings(*layer)
+    memory = remember(points[: -len(blends)], np.concatenate([targets, place[old.memory.targets]]))
+    return Classifier(
+        tuple(labels), weights + more_weights, bias + more_bias, old.space, memory, old.trained_on
+    )
+
+
+def _solve(
+    points: Floats, wanted: Floats, offsets: Floats, penalty: float
+) -> tuple[Floats, Floats]:
+    """Logistic regression with soft targets and fixed offsets, which scikit-learn's lacks."""
+    scale = np.sqrt(np.vecdot(points, points).mean()) + 1e-9
+    inputs = np.hstack([points / scale, np.ones((len(points), 1))], dtype=np.float32)
+    wanted = wanted.astype(np.float32)
+    counts = wanted.sum(1, keepdims=True)
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        matrix = flat.reshape(inputs.shape[1], -1).astype(np.float32)
+        logs = log_softmax(inputs @ matrix + offsets, axis=1)
+        value = penalty / 2 * flat @ flat - (wanted * logs).sum(dtype=np.float64)
+        gradient = inputs.T @ (counts * np.exp(logs) - wanted) + penalty * matrix
+        return value, gradient.ravel().astype(np.float64)
+
+    start = np.zeros(inputs.shape[1] * wanted.shape[1])
+    # SciPy and NumPy each bring a BLAS, and their idle threads would spin against each other.
+    with threadpool_limits(1):
+        found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
+    matrix = found.reshape(inputs.shape[1], -1).astype(np.float32)
+    return matrix[:-1].T / scale, matrix[-1]

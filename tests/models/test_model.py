@@ -1,0 +1,84 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from synthetic import TOY_CLASSES, draw_leaf, draw_noise, encode
+
+import leaflens
+from leaflens.imaging.preprocessing import Preprocessing
+from leaflens.models.heatmap import draw_heatmap
+
+
+@pytest.mark.parametrize("label", TOY_CLASSES)
+def test_new_photos_get_their_label(toy_model, label):
+    result = toy_model.predict(draw_leaf(label, seed=500, size=(800, 600)))
+    assert result.predictions[0].label == label
+    assert len(result.predictions) == 3
+
+
+def test_path_bytes_image_and_array_give_one_answer(toy_model, tmp_path):
+    leaf = draw_leaf(seed=501)
+    leaf.save(tmp_path / "leaf.png")
+    sources = [tmp_path / "leaf.png", encode(leaf, "PNG"), leaf, np.asarray(leaf)]
+    results = [toy_model.predict(source) for source in sources]
+    assert all(result.predictions == results[0].predictions for result in results)
+    assert [result.path for result in results] == [str(tmp_path / "leaf.png"), None, None, None]
+
+
+@pytest.mark.parametrize("picture", [draw_noise(), Image.new("RGB", (99, 99), "green")])
+@pytest.mark.parametrize("name", ["toy", "crops", "crops-open"])
+def test_something_else_is_unknown(toy_model, name, picture):
+    result = (toy_model if name == "toy" else leaflens.load(name)).predict(picture, crop="apple")
+    assert (result.status, result.predictions) == ("unknown", [])
+
+
+def test_a_missing_file_is_an_error_result(toy_model):
+    result = toy_model.predict("nowhere.jpg")
+    assert (result.status, result.predictions) == ("error", [])
+    assert "No such file" in result.reason
+
+
+@pytest.mark.parametrize("crop", ["Maize", "corn", "玉米"])
+def test_a_crop_is_found_by_its_usual_names(toy_model, crop):
+    result = toy_model.predict(draw_leaf("maize___healthy", 502), crop=crop)
+    assert [each.label for each in result.predictions] == ["maize___healthy", "maize___common_rust"]
+
+
+def test_an_unknown_crop_lists_the_known_ones(toy_model):
+    with pytest.raises(leaflens.UsageError, match="apple, maize, squash"):
+        toy_model.predict(draw_leaf(), crop="rice")
+
+
+def test_the_heat_map_lies_on_the_leaf(toy_model):
+    leaf = draw_leaf("apple___rust", seed=503)
+    before = np.asarray(leaf, int)
+    heat = np.abs(np.asarray(toy_model.heatmap(leaf), int) - before).sum(2)
+    on_leaf = np.ptp(before, axis=2) > 20
+    assert heat[on_leaf].mean() > 5 * heat[~on_leaf].mean()
+
+
+@given(st.integers(40, 400), st.integers(40, 400), st.sampled_from(["squash", "pad", "crop"]))
+def test_the_middle_cell_is_drawn_in_the_middle_of_any_photo(width, height, fit):
+    heat = np.zeros(49)
+    heat[24] = 1
+    drawn = draw_heatmap(Image.new("RGB", (width, height)), heat, Preprocessing(fit=fit))
+    rows, columns = np.nonzero(np.asarray(drawn).sum(2))
+    assert drawn.size == (width, height)
+    assert (columns.mean(), rows.mean()) == pytest.approx((width / 2, height / 2), abs=2)
+
+
+def test_diagnosing_loads_nothing_heavy_and_turns_telemetry_off():
+    script = """
+import os, sys
+os.environ.pop("ORT_DISABLE_TELEMETRY")
+import leaflens
+assert "numpy" not in sys.modules and os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+import leaflens.cli.main, numpy
+leaflens.load().heatmap(numpy.zeros((9, 9, 3)))
+print({"torch", "sklearn", "scipy", "matplotlib", "fastapi", "sqlalchemy"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

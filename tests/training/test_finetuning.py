@@ -1,0 +1,138 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from synthetic import draw_leaf, write_leaves
+
+import leaflens
+from leaflens.training.recipe import Stage, load_recipe
+
+torch = pytest.importorskip("torch", reason="fine-tuning needs the [train] extra")
+
+from leaflens.training.finetuning import pipeline  # noqa: E402
+from leaflens.training.finetuning.network import Network  # noqa: E402
+from leaflens.training.finetuning.optimiser import rate_factor  # noqa: E402
+
+LABELS = ["apple___rust", "maize___healthy", "squash___powdery_mildew"]
+TINY = """
+backbone = "test_resnet"
+pretrained = false
+size = 64
+batch_size = 8
+head = { hidden = [32], dropout = 0.1 }
+augmentation = { flips = true, min_area = 0.8 }
+stages = [
+  { frozen = 1, epochs = 1, views = 2 },
+  { epochs = 12, learning_rate = 5e-3 },
+]
+"""
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    return write_leaves(tmp_path_factory.mktemp("photos"), LABELS, count=20)
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    file = tmp_path_factory.mktemp("recipes") / "tiny.toml"
+    file.write_text(TINY)
+    return file
+
+
+@pytest.fixture(scope="module")
+def compared(photos, tiny, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("comparison")
+    return folder, leaflens.compare(photos, ["quick", tiny], folder)
+
+
+def test_a_fine_tuned_model_learns_predicts_and_explains(compared):
+    folder, comparison = compared
+    report, model = comparison.reports[1], leaflens.load(folder / "tiny")
+    assert report.accuracy > 0.75
+    assert [epoch["stage"] for epoch in report.history] == [1] + [2] * 12
+    assert model.predict(draw_leaf(LABELS[1], 800)).predictions[0].label == LABELS[1]
+    assert model.heatmap(draw_leaf()).tobytes() != draw_leaf().tobytes()
+    assert b"site-packages" not in model.backbone.graph
+
+
+def test_recipes_are_compared_on_the_same_test_photos(compared):
+    folder, comparison = compared
+    quick, tuned = ([each.photo for each in report.outcomes] for report in comparison.reports)
+    assert quick == tuned
+    assert "within noise" in (folder / "comparison.html").read_text(encoding="utf-8")
+
+
+def test_a_repeated_comparison_keeps_its_models_but_another_split_does_not(compared, photos, tiny):
+    folder, comparison = compared
+    assert leaflens.compare(photos, ["quick", tiny], folder) == comparison
+    with pytest.raises(leaflens.UsageError, match="--overwrite"):
+        leaflens.compare(photos, ["quick", tiny], folder, seed=1)
+
+
+def test_a_killed_run_resumes_to_the_same_model(compared, photos, tiny, tmp_path):
+    command = [sys.executable, "-m", "leaflens", "train", photos, "--recipe", tiny, "--out", "mine"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as first:
+        next(line for line in first.stderr if "epoch 3 of 12:" in line)
+        first.kill()
+    assert not (tmp_path / "mine").exists()
+    second = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "Resuming" in second.stderr
+    assert "epoch 1 of 12" not in second.stderr
+    assert [file.name for file in tmp_path.iterdir()] == ["mine"]
+    resumed, whole = leaflens.load(tmp_path / "mine"), leaflens.load(compared[0] / "tiny")
+    assert resumed.classifier.weights == pytest.approx(whole.classifier.weights, abs=1e-5)
+
+
+def test_the_default_recipe_trains_a_transformer_and_stops_early(run, photos):
+    settings = [
+        "pretrained=false",
+        "size=64",
+        "stages.2.patience=1",
+        "stages.2.learning_rate=1e-9",
+        "stages.2.head_learning_rate=1e-30",
+        "head.taps=['blocks.2']",
+    ]
+    done = run(
+        *("train", photos, "--out", "mine", "--recipe", "finetune", "--format", "json"),
+        *("--backbone", "test_vit", "--epochs", "9"),
+        *(f"--set={setting}" for setting in settings),
+    )
+    report = json.loads(done.out)
+    assert 9 < len(report["history"]) < 18
+    assert "8-bit" in " ".join(report["notes"])
+    assert report["accuracy"] > 0.6
+
+
+def test_an_export_that_differs_from_pytorch_is_refused(photos, tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "embed_all", lambda photos, _: np.ones((len(photos), 32)))
+    with pytest.raises(leaflens.ModelError, match="does not match PyTorch"):
+        leaflens.train(photos, tmp_path / "mine", recipe=tiny, overrides={"stages.*.epochs": 1})
+
+
+def test_an_unknown_backbone_is_named(photos, tiny, tmp_path):
+    with pytest.raises(leaflens.UsageError, match="resnet51"):
+        leaflens.train(photos, tmp_path / "mine", recipe=tiny, overrides={"backbone": "resnet51"})
+
+
+@pytest.mark.parametrize(
+    "name", ["test_vit", "test_efficientnet", "test_convnext", "test_mambaout"]
+)
+def test_early_layers_freeze_and_later_ones_learn_faster(tiny, name):
+    network = Network(load_recipe(tiny, {"backbone": name}), class_count=3)
+    groups = network.begin_stage(Stage(epochs=1, frozen=0.3, layer_decay=0.5, head_learning_rate=1))
+    rates = {id(parameter): group["lr"] for group in groups for parameter in group["params"]}
+    trunk = [rates.get(id(parameter), 0) for parameter in network.trunk.parameters()]
+    assert trunk[0] == 0
+    assert max(trunk) == 1e-4
+    assert len(set(trunk)) > 2
+    assert rates[id(network.classifier.weight)] == 1
+    assert network(torch.zeros(2, 64, 64, 3)).shape == (2, 3)
+
+
+def test_the_rate_falls_tenfold_after_two_epochs_without_progress():
+    stage = Stage(epochs=9, schedule="plateau")
+    losses = [3, 2, 2.5, 2.1, 1]
+    assert [rate_factor(stage, 0, losses[:n]) for n in (3, 4, 5)] == [1, 0.1, 0.1]
