@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
 from synthetic import draw_leaf, encode
@@ -172,6 +172,7 @@ def test_an_ambiguous_array_is_refused(array):
 
 
 @given(st.integers(1, 900), st.integers(1, 900), st.sampled_from(["squash", "pad", "crop"]))
+@example(900, 1, "pad")
 def test_any_shape_becomes_the_square_and_is_centred(width, height, fit):
     preprocessing = Preprocessing(48, fit)
     pixels = preprocessing.pixels(Image.new("RGB", (width, height), "white"))

@@ -42,6 +42,12 @@ def test_a_wrong_recipe_names_the_setting(name, overrides, cause):
         load_recipe(name, overrides)
 
 
+def test_an_empty_file_is_not_taken_for_quick_training(tmp_path):
+    (tmp_path / "mine.toml").touch()
+    with pytest.raises(UsageError, match="empty"):
+        load_recipe(tmp_path / "mine.toml")
+
+
 @given(st.integers(0, 900), st.text(max_size=6))
 def test_a_mistyped_recipe_loads_or_is_a_usage_error(tmp_path_factory, place, typo):
     text, file = recipe_file("finetune").read_text(), tmp_path_factory.getbasetemp() / "typo.toml"

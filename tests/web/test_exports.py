@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import zipfile
 
 from web.helpers import Program, backdate, leaf
@@ -44,9 +45,9 @@ def test_only_reviewed_photos_are_exported_under_the_users_label(api):
     corrected = api.correct(api.scan(), "apple___scab")["id"]
     archive = zipfile.ZipFile(io.BytesIO(api.get("/exports/training.zip").content))
     assert sorted(archive.namelist()) == [
-        f"apple___rust/{confirmed}-1.jpg",
-        f"apple___rust/{confirmed}-2.jpg",
-        f"apple___scab/{corrected}-1.jpg",
+        f"apple___rust/scan-{confirmed}-1.jpg",
+        f"apple___rust/scan-{confirmed}-2.jpg",
+        f"apple___scab/scan-{corrected}-1.jpg",
     ]
 
 
@@ -59,6 +60,8 @@ def test_the_export_trains_a_model_as_it_is(api, tmp_path):
     (tmp_path / "training.zip").write_bytes(api.get("/exports/training.zip").content)
     leaflens.train(tmp_path / "training.zip", out=tmp_path / "better")
     assert sorted(leaflens.load(tmp_path / "better").labels) == labels
+    split = json.loads((tmp_path / "better/split.json").read_bytes())
+    assert len({photo["family"] for photo in split["train"]}) == 4
 
 
 def test_diseases_and_cultivars_are_not_exported_together(two_model_app):
@@ -67,4 +70,4 @@ def test_diseases_and_cultivars_are_not_exported_together(two_model_app):
     scan = api.correct(api.scan(model="cultivars"), "红星")
     assert api.get("/exports/training.zip").json()["error"]["code"] == "several_models"
     archive = zipfile.ZipFile(io.BytesIO(api.get("/exports/training.zip?model=cultivars").content))
-    assert archive.namelist() == [f"红星/{scan['id']}-1.jpg"]
+    assert archive.namelist() == [f"红星/scan-{scan['id']}-1.jpg"]

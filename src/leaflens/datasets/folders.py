@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import PurePath
 
 from leaflens.datasets.listing import ListedFile, Listing, Steps, printable
-from leaflens.datasets.names import counted, is_generic, part_named, some_of, tidy
+from leaflens.datasets.names import counted, exported_scan, is_generic, part_named, some_of, tidy
 from leaflens.datasets.photos import Dataset, LabelledPhoto, Part, Skipped
 
 
@@ -66,10 +66,9 @@ class _FolderReader:
                 inner_part = part_named(inner[0]) if inner and not part else None  # rust/test/
                 if inner and not inner_part:
                     nested.add(label)
+                side, scan = part or inner_part, exported_scan(file.steps[-1])
                 self.dataset.photos.append(
-                    LabelledPhoto(
-                        file.name, label, self.source, part or inner_part, None, file.location
-                    )
+                    LabelledPhoto(file.name, label, self.source, side, scan, file.location)
                 )
         shown = _shown(self.source, at)
         if nested:

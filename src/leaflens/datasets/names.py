@@ -37,6 +37,12 @@ def is_generic(name: str) -> bool:
     return bool(re.fullmatch(_PHOTO_WORDS, name_key(name)))
 
 
+def exported_scan(file_name: str) -> str | None:
+    """The scan that the web app exported a photo from. A scan's photos show one plant."""
+    match = re.fullmatch(r"scan-([0-9a-f]{32})-\d\.jpg", file_name)
+    return match[1] if match else None
+
+
 def is_column(heading: str, words: str) -> bool:
     """Whether a heading such as `Plant ID` is one of the words, alone or with a usual ending."""
     squeezed = re.sub(r"[\W_]", "", name_key(heading))

@@ -42,7 +42,8 @@ def calibrate(
     cases = _cases(labels, photos, evidence)
     if not cases:
         raise DataError(
-            "There are too few photos to check a model. Give ten or more of each class."
+            "There are too few separate photos to check a model. Give ten or more of each class, "
+            "or add these to a model with --extend."
         )
     logits = np.array([case.evidence.logits for case in cases], np.float64)
     remoteness = np.array([case.evidence.remoteness for case in cases])

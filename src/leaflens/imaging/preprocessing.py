@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
 from leaflens.imaging.loader import PhotoSource, load_photo
 
@@ -22,12 +22,17 @@ class Preprocessing:
 
     def pixels(self, source: PhotoSource) -> NDArray[np.uint8]:
         """Return the photo as a size × size × RGB array."""
-        image, square = load_photo(source, self.size), (self.size, self.size)
-        if self.fit == "pad":
-            return np.asarray(ImageOps.pad(image, square, _FILTER))
+        image, size = load_photo(source, self.size), self.size
         if self.fit == "crop":
-            return np.asarray(ImageOps.fit(image, square, _FILTER))
-        return np.asarray(image.resize(square, _FILTER))
+            return np.asarray(image.resize((size, size), _FILTER, self.covered_box(*image.size)))
+        if self.fit == "squash":
+            return np.asarray(image.resize((size, size), _FILTER))
+        width, height = (max(round(side * size / max(image.size)), 1) for side in image.size)
+        square = Image.new("RGB", (size, size))
+        square.paste(
+            image.resize((width, height), _FILTER), ((size - width) // 2, (size - height) // 2)
+        )
+        return np.asarray(square)
 
     def covered_box(self, width: int, height: int) -> Box:
         """The part of a photo that the square shows; with padding it reaches past the edges."""

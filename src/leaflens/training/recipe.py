@@ -91,6 +91,8 @@ class Recipe(Section):
     @model_validator(mode="before")
     @classmethod
     def _settings_have_an_effect(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if not values:
+            raise ValueError("the file is empty")
         if values.get("backbone") and not values.get("stages"):
             raise ValueError("a recipe that names a backbone needs at least one [[stages]] table")
         if not values.get("backbone") and (unused := values.keys() - {"description"}):

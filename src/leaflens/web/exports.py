@@ -121,7 +121,7 @@ def _read_photos(store: Store, scans: Iterable[Scan]) -> Iterator[tuple[str, byt
                 content = store.photos.read(scan, photo.position)
             except FileNotFoundError:  # Deleted while the export ran.
                 continue
-            yield f"{folder}/{scan.id}-{photo.position}.jpg", content
+            yield f"{folder}/scan-{scan.id}-{photo.position}.jpg", content
 
 
 class _Outbox(io.RawIOBase):

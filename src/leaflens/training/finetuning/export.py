@@ -2,6 +2,8 @@
 
 import logging
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,8 +16,7 @@ from leaflens.training.recipe import Recipe
 
 
 def export_graph(embedder: Embedder, recipe: Recipe) -> Backbone:
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):
+    with _quietly():
         program = torch.onnx.export(
             embedder,
             (torch.zeros(1, recipe.size, recipe.size, 3, dtype=torch.uint8),),
@@ -29,7 +30,12 @@ def export_graph(embedder: Embedder, recipe: Recipe) -> Backbone:
     for item in (graph, *graph, *graph.inputs, *graph.initializers.values()):
         item.metadata_props.clear()
     content = program.model_proto.SerializeToString()
-    parameters = sum(parameter.numel() for parameter in embedder.parameters())
+    # Counted in the graph, since timm keeps layers of its own head that are never run.
+    parameters = sum(
+        value.const_value.size
+        for value in graph.initializers.values()
+        if value.const_value is not None
+    )
     return Backbone(content, recipe.preprocessing, str(recipe.backbone), parameters)
 
 
@@ -37,8 +43,7 @@ def quantise_graph(exact: Backbone, folder: Path) -> Backbone:
     """Store the weights of matrix products, nearly all of a transformer, in 8 bits."""
     source, target = folder / "exact.onnx", folder / "quantised.onnx"
     source.write_bytes(exact.graph)
-    logging.disable(logging.WARNING)  # It advises a clean-up that the exporter has done.
-    try:
+    with _quietly():
         quantize_dynamic(
             source,
             target,
@@ -48,6 +53,15 @@ def quantise_graph(exact: Backbone, folder: Path) -> Backbone:
             # Processors without VNNI saturate on products of full 8-bit weights.
             reduce_range=True,
         )
+    return replace(exact, graph=target.read_bytes())
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """These tools warn of their own internals; the result is checked against PyTorch instead."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
     finally:
         logging.disable(logging.NOTSET)
-    return replace(exact, graph=target.read_bytes())

@@ -6,9 +6,11 @@ import timm
 import torch
 from timm.layers.patch_dropout import PatchDropout
 from timm.models import group_parameters
+from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
 
 from leaflens.errors import UsageError
+from leaflens.progress import say
 from leaflens.training.recipe import Recipe, Stage
 
 
@@ -21,14 +23,16 @@ class Network(nn.Module):
     def __init__(self, recipe: Recipe, class_count: int) -> None:
         super().__init__()
         self.trunk = _create_trunk(recipe)
-        if missing := set(recipe.head.taps) - dict(self.trunk.named_modules()).keys():
-            raise UsageError(f"The backbone has no layer {', '.join(sorted(missing))} to tap.")
         config = self.trunk.pretrained_cfg
         for name in ("mean", "std"):
             self.register_buffer(name, torch.tensor(config[name]).view(1, 3, 1, 1) * 255)
         self.eval()
-        with torch.no_grad():
+        try:
             pooled, _ = self.features(torch.zeros(1, recipe.size, recipe.size, 3))
+        except (RuntimeError, AssertionError) as error:
+            raise UsageError(
+                f"{recipe.backbone} cannot take size {recipe.size}: {error}"
+            ) from error
         width = pooled.shape[1]
         self.neck = nn.Sequential()
         for hidden in recipe.head.hidden:
@@ -61,7 +65,7 @@ class Network(nn.Module):
 
     def begin_stage(self, stage: Stage) -> list[dict[str, object]]:
         """Freeze what the stage freezes, and return the rest as the optimiser's groups."""
-        if hasattr(self.trunk, "patch_drop"):
+        if isinstance(self.trunk, VisionTransformer):
             self.trunk.patch_drop = PatchDropout(stage.patch_drop, self.trunk.num_prefix_tokens)
         depths = group_parameters(self.trunk, self.trunk.group_matcher(coarse=False), reverse=True)
         deepest = max(depths.values())
@@ -102,4 +106,7 @@ def _create_trunk(recipe: Recipe) -> Any:
             options["img_size"] = recipe.size
         return timm.create_model(name, pretrained=recipe.pretrained, num_classes=0, **options)
     except Exception as error:  # An unknown name, a failed download, an option that it lacks.
+        if isinstance(error, TypeError) and "drop_path_rate" in str(error):
+            say(f"{name} has no paths to drop, so drop_path is left out.")
+            return _create_trunk(recipe.model_copy(update={"drop_path": 0}))
         raise UsageError(f"The backbone '{name}' could not be loaded: {error}") from error

@@ -58,7 +58,14 @@ def tune_backbone(recipe: Recipe, split: Split, seed: int, folder: Path) -> Tune
     history = Engine(network, Feed(recipe, split, labels, folder, seed), folder).run()
 
     say("Exporting to ONNX.")
-    embedder = Embedder(network, recipe.head.taps)
+    # Taps are an extra, so a recipe stays usable when --backbone names another network.
+    layers = dict(network.trunk.named_modules())
+    notes = [
+        f"{recipe.backbone} has no layer {tap}, so that tap is left out."
+        for tap in recipe.head.taps
+        if tap not in layers
+    ]
+    embedder = Embedder(network, [tap for tap in recipe.head.taps if tap in layers])
     backbone = export_graph(embedder, recipe)
     embeddings = embed_all(split.validation, backbone)
     check_export(embedder, recipe, split.validation, embeddings)
@@ -68,7 +75,6 @@ def tune_backbone(recipe: Recipe, split: Split, seed: int, folder: Path) -> Tune
         answers = np.array(labels)[(found[:, -weights.shape[1] :] @ weights.T + bias).argmax(1)]
         return float(np.mean(answers == [photo.label for photo in split.validation]))
 
-    notes = []
     small = quantise_graph(backbone, folder) if recipe.quantise else backbone
     if len(small.graph) < 0.9 * len(backbone.graph):
         small_embeddings = embed_all(split.validation, small)
