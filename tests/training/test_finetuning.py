@@ -132,6 +132,14 @@ def test_early_layers_freeze_and_later_ones_learn_faster(tiny, name):
     assert network(torch.zeros(2, 64, 64, 3)).shape == (2, 3)
 
 
+def test_blending_moves_the_backbone_back_and_leaves_the_head(tiny):
+    network = Network(load_recipe(tiny), class_count=3)
+    before = {name: weights.clone() for name, weights in network.state_dict().items()}
+    network.blend_with({name: 0 * w for name, w in network.trunk.state_dict().items()}, 0.25)
+    assert torch.allclose(network.trunk.conv1[0].weight, 0.75 * before["trunk.conv1.0.weight"])
+    assert torch.equal(network.neck[0].weight, before["neck.0.weight"])
+
+
 def test_the_rate_falls_tenfold_after_two_epochs_without_progress():
     stage = Stage(epochs=9, schedule="plateau")
     losses = [3, 2, 2.5, 2.1, 1]

@@ -1,27 +1,20 @@
 """`leaflens check`: report the faults in a set of labelled photos."""
 
-import json
 from collections.abc import Iterator
-from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from leaflens.cli.options import Data, SummaryFormat
+from leaflens.cli.printing import print_json
 
 if TYPE_CHECKING:
     from leaflens.datasets.findings import CheckReport, Duplicates
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-
-
 def check(
-    data: Annotated[
-        list[Path], typer.Argument(help="Class folders, a ZIP file of them, or a CSV of labels.")
-    ],
-    format: Annotated[Format, typer.Option(help="How to print the report.")] = Format.TABLE,
+    data: Data,
+    output_format: SummaryFormat = "table",
     labels: Annotated[
         bool, typer.Option(help="Look for wrong labels, which takes most of the time.")
     ] = True,
@@ -30,8 +23,8 @@ def check(
     from leaflens.datasets.check import check as check_photos
 
     report = check_photos(data, labels=labels)
-    if format is Format.JSON:
-        typer.echo(json.dumps(report.to_dict(), ensure_ascii=False, indent=2))
+    if output_format == "json":
+        print_json(report.to_dict())
     else:
         typer.echo("\n".join(_lines(report)))
     if report.faults:

@@ -29,6 +29,8 @@ class Split:
     skipped: list[Skipped]
     notes: list[str]
     """The dataset's notes, then the split's own."""
+    disputed: frozenset[str]
+    """The photos that have a copy under another label."""
 
     def to_dict(self) -> dict[str, Any]:
         parts = {"train": self.train, "validation": self.validation, "test": self.test}
@@ -83,6 +85,7 @@ def split_dataset(
             )
             dropped.append(Skipped(photos[row].name, reason))
 
+    conflicts = [rows for rows in copies if len({photos[row].label for row in rows}) > 1]
     return Split(
         parts["train"],
         parts["validation"],
@@ -91,8 +94,9 @@ def split_dataset(
         dropped=sorted(dropped, key=lambda photo: photo.name),
         skipped=dataset.skipped + prints.unreadable,
         notes=dataset.notes
-        + _note_copies(photos, copies, dropped)
+        + _note_copies(photos, copies, conflicts, dropped)
         + _note_classes(dataset, parts, shares),
+        disputed=frozenset(photos[row].name for rows in conflicts for row in rows),
     )
 
 
@@ -116,7 +120,10 @@ def _kept_rows(photos: list[LabelledPhoto], rows: list[int], side: Part) -> set[
 
 
 def _note_copies(
-    photos: list[LabelledPhoto], copies: list[list[int]], dropped: list[Skipped]
+    photos: list[LabelledPhoto],
+    copies: list[list[int]],
+    conflicts: list[list[int]],
+    dropped: list[Skipped],
 ) -> list[str]:
     notes = []
     if dropped:
@@ -126,7 +133,6 @@ def _note_copies(
         )
     if copies:
         notes.append(f"Found {counted(len(copies), 'set')} of duplicates; each is on one side.")
-    conflicts = [rows for rows in copies if len({photos[row].label for row in rows}) > 1]
     if conflicts:
         example = " and ".join(sorted(photos[row].name for row in conflicts[0])[:2])
         notes.append(

@@ -1,6 +1,6 @@
 """Set a model's temperature and thresholds, on photos that it has not learnt from."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +29,7 @@ _LOGIT_TO_STRANGENESS = 1.5
 class _Case:
     evidence: Evidence
     target: int
-    source: str
+    photo: LabelledPhoto
 
     @property
     def is_right(self) -> bool:
@@ -37,9 +37,13 @@ class _Case:
 
 
 def calibrate(
-    labels: Sequence[str], photos: Sequence[LabelledPhoto], evidence: Sequence[Evidence]
+    labels: Sequence[str],
+    photos: Sequence[LabelledPhoto],
+    evidence: Sequence[Evidence],
+    disputed: Container[str] = (),
 ) -> Calibration:
-    cases = _cases(labels, photos, evidence)
+    """`disputed` names photos whose label cannot say whether an answer was right."""
+    cases = [case for case in _cases(labels, photos, evidence) if case.photo.name not in disputed]
     if not cases:
         raise DataError(
             "There are too few separate photos to check a model. Give ten or more of each class, "
@@ -48,7 +52,7 @@ def calibrate(
     logits = np.array([case.evidence.logits for case in cases], np.float64)
     remoteness = np.array([case.evidence.remoteness for case in cases])
     # Easy lab photos must not hide what happens on field photos, so each source has its say.
-    sources = np.array([case.source for case in cases])
+    sources = np.array([case.photo.source for case in cases])
     each_source = [sources == source for source in set(sources)]
     logit_weight = _logit_weight(cases)
     lenient = Calibration(
@@ -84,7 +88,7 @@ def _cases(
     labels: Sequence[str], photos: Sequence[LabelledPhoto], evidence: Sequence[Evidence]
 ) -> list[_Case]:
     cases = (
-        _Case(each, labels.index(photo.label), photo.source)
+        _Case(each, labels.index(photo.label), photo)
         for photo, each in zip(photos, evidence, strict=True)
         if photo.label in labels
     )

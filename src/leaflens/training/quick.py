@@ -39,7 +39,7 @@ def train_quick(split: Split) -> Trained:
     return Trained(
         base.backbone,
         classifier,
-        calibrate(labels, photos, evidence),
+        calibrate(labels, photos, evidence, split.disputed),
         Counter(photo.label for photo in photos),
         photos,
         evidence,

@@ -77,6 +77,7 @@ class Recipe(Section):
     epoch_size: Count | None = None
     drop_path: Rate = 0
     label_smoothing: Rate = 0
+    keep_pretrained: Rate = 0
     balance_classes: Share = 0
     balance_sources: Share = 0
     source_weights: dict[str, Positive] = {}
@@ -87,6 +88,12 @@ class Recipe(Section):
     @property
     def preprocessing(self) -> Preprocessing:
         return Preprocessing(self.size, self.fit)
+
+    @model_validator(mode="after")
+    def _head_fits_the_backbone(self) -> Self:
+        if self.keep_pretrained and not (self.head.refit and self.pretrained):
+            raise ValueError("keep_pretrained needs pretrained weights and head.refit = true")
+        return self
 
     @model_validator(mode="before")
     @classmethod

@@ -25,9 +25,8 @@ def fit_on_backbone(
     """`head` holds the weights and bias to keep; without it they are fitted afresh."""
     truth = [photo.label for photo in split.train]
     labels = sorted(set(truth))
-    weights = photo_weights(
-        split.train, recipe.balance_classes, recipe.balance_sources, recipe.source_weights
-    )
+    # Without the sources' extra weight: the backbone has learnt their wrong labels by now.
+    weights = photo_weights(split.train, recipe.balance_classes, recipe.balance_sources)
     classifier = fit_classifier(labels, embeddings, np.searchsorted(labels, truth), weights)
     if head:
         classifier = replace(classifier, weights=head[0], bias=head[1])
@@ -36,7 +35,7 @@ def fit_on_backbone(
     return Trained(
         backbone,
         classifier,
-        calibrate(labels, split.validation, evidence),
+        calibrate(labels, split.validation, evidence, split.disputed),
         Counter(truth),
         split.validation,
         evidence,

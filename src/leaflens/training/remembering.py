@@ -10,7 +10,7 @@ from leaflens.models.space import Space
 
 MEMORY_BYTES = 5_000_000
 _MIN_PER_CLASS = 20
-_DIRECTIONS = 64
+_DIRECTIONS = 128
 _PHOTOS_PER_DIRECTION = 6
 
 

@@ -91,6 +91,12 @@ class Network(nn.Module):
             if hasattr(module, "running_mean") and not module.weight.requires_grad:
                 module.eval()
 
+    def blend_with(self, trunk_weights: dict[str, Tensor], share: float) -> None:
+        """Go part of the way back, to regain what fine-tuning forgot about all other things."""
+        for name, weights in self.trunk.state_dict().items():
+            if weights.is_floating_point():
+                weights.lerp_(trunk_weights[name], share)
+
     def fuse_attention(self, fused: bool) -> None:
         for module in self.trunk.modules():
             if hasattr(module, "fused_attn"):

@@ -1,5 +1,6 @@
 """Fine-tuning from end to end: train, export, check the export, calibrate."""
 
+import copy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,7 +56,9 @@ def tune_backbone(recipe: Recipe, split: Split, seed: int, folder: Path) -> Tune
     torch.manual_seed(seed)
     network = Network(recipe, len(labels))
     folder.mkdir(parents=True, exist_ok=True)
+    pretrained = copy.deepcopy(network.trunk.state_dict())
     history = Engine(network, Feed(recipe, split, labels, folder, seed), folder).run()
+    network.blend_with(pretrained, recipe.keep_pretrained)
 
     say("Exporting to ONNX.")
     # Taps are an extra, so a recipe stays usable when --backbone names another network.
