@@ -57,7 +57,7 @@ def test_a_strange_photo_is_not_ok_and_names_no_crop():
 
 
 def test_a_close_call_backs_off_to_the_crop():
-    decision = answer(photo({BLIGHT: 0.6, LATE_BLIGHT: 0.4}))
+    decision = answer(photo({BLIGHT: 0.84, POTATO_BLIGHT: 0.09, LATE_BLIGHT: 0.07}))
     assert decision.status == "uncertain"
     assert explain(decision, Catalog(), None).startswith("Tomato; early blight or late blight.")
 

@@ -22,10 +22,14 @@ def print_json(values: object) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(*(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD)
+    columns = (Column(name, overflow="fold") for name in header)
+    table = Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
     for row in rows:
         table.add_row(*row)
-    plain_console().print(table)
+    console = plain_console()
+    if not console.is_terminal:
+        console.width = 500  # In a pipe or a file, names stay whole.
+    console.print(table)
 
 
 def print_report(report: "Report") -> None:

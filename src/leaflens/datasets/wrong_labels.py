@@ -16,7 +16,7 @@ FEWEST_PHOTOS = 8
 _RIDGE_PENALTY = 0.5
 # Pairs of a share of the way from the photo's own class to the other, and deviations from its own.
 # A photo is doubted when it passes both numbers of either pair.
-_DOUBTFUL_FROM = ((0.9, 4.5), (0.75, 6))
+_DOUBTFUL_FROM = ((1, 5), (0.8, 7))
 # Between classes that are closer than this, a miss says nothing about one label.
 _MIN_DEVIATIONS_BETWEEN_CLASSES = 3
 

@@ -21,7 +21,9 @@ WANTED_RIGHT_WHEN_OK = 0.9
 # The shares of right answers that may be `ok`. A wrong "healthy" costs the most, so it is stricter.
 FAMILIAR_SHARE = 0.93
 FAMILIAR_HEALTHY_SHARE = 0.75
-KNOWN_SHARE = 0.99
+# The shares of known leaves that must not be `unknown`.
+KNOWN_SHARE = 0.995
+KNOWN_SHARE_OF_EACH_SOURCE = 0.99
 _LOGIT_TO_STRANGENESS = 1.5
 
 
@@ -60,7 +62,10 @@ def calibrate(
         sure_probability=MIN_SURE_PROBABILITY,
         logit_weight=logit_weight,
         max_doubt=_max_doubts(labels, cases, logit_weight),
-        max_remoteness=max(_max_remoteness(remoteness[own]) for own in each_source),
+        max_remoteness=max(
+            _max_remoteness(remoteness, KNOWN_SHARE),
+            *(_max_remoteness(remoteness[own], KNOWN_SHARE_OF_EACH_SOURCE) for own in each_source),
+        ),
     )
     probabilities = softmax(logits / lenient.temperature).max(1)
     right = np.array([case.is_right for case in cases])
@@ -121,10 +126,10 @@ def _upper_quantile(values: Floats, share: float) -> float:
     return float(np.quantile(values, share, method="higher"))
 
 
-def _max_remoteness(remoteness: Floats) -> float:
+def _max_remoteness(remoteness: Floats, share: float) -> float:
     # The fewer the photos, the more of the tail has not been seen.
     margin = 3 * np.log(remoteness).std() / np.sqrt(len(remoteness))
-    return _upper_quantile(remoteness, KNOWN_SHARE) * float(np.exp(margin))
+    return _upper_quantile(remoteness, share) * float(np.exp(margin))
 
 
 def _temperature(logits: Floats, targets: NDArray[np.intp]) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import log_softmax, xlogy
 from threadpoolctl import threadpool_limits
 
 from leaflens.models.backbone import Floats
@@ -14,7 +14,9 @@ from leaflens.models.decision import softmax
 from leaflens.training.remembering import learn_space, remember
 
 _PENALTY = 0.1
-_CHANGE_PENALTY = 0.005
+_CHANGE_PENALTY = 0.05
+_NEW_CLASS_PENALTY = 0.005
+_BLEND_WEIGHT = 8
 
 
 def fit_classifier(
@@ -44,11 +46,14 @@ def extend_classifier(
     wanted = np.zeros((len(rows), len(labels)), np.float32)
     wanted[np.arange(len(targets)), targets] = 1
     wanted[len(targets) :, place] = softmax(old.logits(rehearsed))
+    wanted[-len(blends) :] *= _BLEND_WEIGHT
     offsets = rows @ weights.T + bias
     # A blend is no real leaf, so it must not count against a new class.
     offsets[-len(blends) :, np.setdiff1d(np.arange(len(labels)), place)] = -1e3
     points = old.space.points(rows)
-    layer = _solve(points, wanted, offsets, _CHANGE_PENALTY)
+    penalties = np.full(len(labels), _NEW_CLASS_PENALTY)
+    penalties[place] = _CHANGE_PENALTY
+    layer = _solve(points, wanted, offsets, penalties)
     more_weights, more_bias = old.space.layer_for_embeddings(*layer)
     memory = remember(points[: -len(blends)], np.concatenate([targets, place[old.memory.targets]]))
     return Classifier(
@@ -57,18 +62,20 @@ def extend_classifier(
 
 
 def _solve(
-    points: Floats, wanted: Floats, offsets: Floats, penalty: float
+    points: Floats, wanted: Floats, offsets: Floats, penalty: float | Floats
 ) -> tuple[Floats, Floats]:
     """Logistic regression with soft targets and fixed offsets, which scikit-learn's lacks."""
     scale = np.sqrt(np.vecdot(points, points).mean()) + 1e-9
     inputs = np.hstack([points / scale, np.ones((len(points), 1))], dtype=np.float32)
     wanted = wanted.astype(np.float32)
     counts = wanted.sum(1, keepdims=True)
+    # Left in, this constant would make the solver's relative tolerance stop it early.
+    entropy = -xlogy(wanted, wanted / counts).sum(dtype=np.float64)
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         matrix = flat.reshape(inputs.shape[1], -1).astype(np.float32)
         logs = log_softmax(inputs @ matrix + offsets, axis=1)
-        value = penalty / 2 * flat @ flat - (wanted * logs).sum(dtype=np.float64)
+        value = (penalty * matrix**2).sum() / 2 - (wanted * logs).sum(dtype=np.float64) - entropy
         gradient = inputs.T @ (counts * np.exp(logs) - wanted) + penalty * matrix
         return value, gradient.ravel().astype(np.float64)
 
