@@ -24,6 +24,8 @@ FAMILIAR_HEALTHY_SHARE = 0.75
 # The shares of known leaves that must not be `unknown`.
 KNOWN_SHARE = 0.995
 KNOWN_SHARE_OF_EACH_SOURCE = 0.99
+# Very uniform photos would set a limit that refuses sound leaves. Non-leaves lie beyond 1.
+_LOWEST_MAX_REMOTENESS = 0.85
 _LOGIT_TO_STRANGENESS = 1.5
 
 
@@ -63,6 +65,7 @@ def calibrate(
         logit_weight=logit_weight,
         max_doubt=_max_doubts(labels, cases, logit_weight),
         max_remoteness=max(
+            _LOWEST_MAX_REMOTENESS,
             _max_remoteness(remoteness, KNOWN_SHARE),
             *(_max_remoteness(remoteness[own], KNOWN_SHARE_OF_EACH_SOURCE) for own in each_source),
         ),
