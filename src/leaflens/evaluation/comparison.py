@@ -48,13 +48,14 @@ def _verdict(best: Report, other: Report, significance: float) -> Verdict:
     p_value = float(binomtest(wins, disputed).pvalue) if disputed else 1.0
     difference, within_noise = best.accuracy - other.accuracy, p_value >= significance
     meaning = "within noise: these photos cannot tell" if within_noise else "more than noise"
+    lead = f"leads {other.model} by {100 * difference:.1f} points"
     return Verdict(
         best=best.model,
         other=other.model,
         difference=difference,
         p_value=p_value,
         within_noise=within_noise,
-        text=f"{best.model} leads {other.model} by {100 * difference:.1f} points, "
+        text=f"{best.model} {lead if difference else f'ties with {other.model}'}, "
         f"which is {meaning} (p = {p_value:.2g}).",
     )
 

@@ -53,4 +53,4 @@ def train_quick(split: Split) -> Trained:
 def note_photos_seen(base: Model, split: Split) -> list[str]:
     seen = seen_in_training(base, [*split.train, *split.validation, *split.test])
     note = f"The model that this one builds on was trained on {len(seen)} of these photos"
-    return [f"{note}, so the scores are too high."] if seen else []
+    return [f"{note}, so what is measured on them is too hopeful."] if seen else []
