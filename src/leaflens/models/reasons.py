@@ -29,10 +29,10 @@ def explain(decision: Decision, catalog: Catalog, named_crop: str | None) -> str
                 f"The nearest class is {names[0]}, but this leaf is unlike the ones that the model "
                 f"learnt from: it may be another crop or condition. {_BETTER_PHOTO}"
             )
+    more = "Naming the crop helps too." if crop and not named_crop else "More photos help too."
     if decision.crop:
         own = [label for label, _ in decision.ranking if split_label(label)[0] == decision.crop]
         prefix = f"{crop.capitalize()} "
         conditions = " or ".join(catalog.name(label).removeprefix(prefix) for label in own[:2])
-        return f"{crop.capitalize()}; {conditions}. {_BETTER_PHOTO} More photos help too."
-    name_the_crop = " Naming the crop helps too." if crop and not named_crop else ""
-    return f"A close call: {' or '.join(names)}. {_BETTER_PHOTO}{name_the_crop}"
+        return f"{crop.capitalize()}; {conditions}. {_BETTER_PHOTO} {more}"
+    return f"A close call: {' or '.join(names)}. {_BETTER_PHOTO} {more}"
