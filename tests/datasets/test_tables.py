@@ -159,3 +159,10 @@ def test_any_bytes_give_a_table_or_a_clear_error(content):
         assert str(error).startswith("labels.csv")
     else:
         assert {len(row) for row in table.rows.values()} == {len(table.header)}
+
+
+def test_a_label_padded_with_nul_is_the_same_class(tmp_path):
+    for name in ("a.jpg", "b.jpg"):
+        (tmp_path / name).touch()
+    (tmp_path / "labels.csv").write_text("file,label\na.jpg,rust\0\0\nb.jpg,rust\n")
+    assert {photo.label for photo in find_dataset(tmp_path / "labels.csv").photos} == {"rust"}

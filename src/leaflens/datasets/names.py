@@ -16,7 +16,8 @@ _PHOTO_WORDS = "images?|imgs?|photos?|pictures?|jpegimages|data|dataset|图片|�
 
 def tidy(text: str) -> str:
     """One Unicode form (macOS uses another than the rest), and single spaces."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    # Fixed-width exports pad with NUL.
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", " ").split())
 
 
 def name_key(text: str) -> str:
