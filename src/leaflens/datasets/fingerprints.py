@@ -45,6 +45,11 @@ def take_fingerprints(photos: Sequence[LabelledPhoto]) -> Fingerprints:
     return Fingerprints(readable, digests, thumbnails[: len(digests)], unreadable)
 
 
+def short_digest(sha256: bytes) -> int:
+    """The form in which a model remembers its training files."""
+    return int.from_bytes(sha256[:8])
+
+
 def make_thumbnail(content: Path | bytes) -> NDArray[np.uint8]:
     image = load_photo(content, _DECODED_SIDE)
     return np.asarray(image.resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR))

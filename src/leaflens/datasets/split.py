@@ -5,9 +5,12 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from leaflens.datasets.duplicates import find_copies
 from leaflens.datasets.families import find_families
-from leaflens.datasets.fingerprints import Fingerprints, take_fingerprints
+from leaflens.datasets.fingerprints import Fingerprints, short_digest, take_fingerprints
 from leaflens.datasets.names import counted
 from leaflens.datasets.photos import Dataset, LabelledPhoto, Part, Skipped
 from leaflens.datasets.sides import choose_sides, is_for_training
@@ -31,6 +34,11 @@ class Split:
     """The dataset's notes, then the split's own."""
     disputed: frozenset[str]
     """The photos that have a copy under another label."""
+    digests: dict[str, int]
+    """Photo name to the short digest of its file."""
+
+    def digests_of(self, photos: list[LabelledPhoto]) -> NDArray[np.uint64]:
+        return np.array([self.digests[photo.name] for photo in photos], np.uint64)
 
     def to_dict(self) -> dict[str, Any]:
         parts = {"train": self.train, "validation": self.validation, "test": self.test}
@@ -97,6 +105,7 @@ def split_dataset(
         + _note_copies(photos, copies, conflicts, dropped)
         + _note_classes(dataset, parts, shares),
         disputed=frozenset(photos[row].name for rows in conflicts for row in rows),
+        digests={photo.name: short_digest(prints.digests[row]) for row, photo in enumerate(photos)},
     )
 
 

@@ -4,20 +4,16 @@ import hashlib
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from leaflens.datasets.fingerprints import short_digest
 from leaflens.datasets.photos import LabelledPhoto
 from leaflens.errors import PhotoError
 from leaflens.models.model import Model
 from leaflens.parallel import map_ahead
 
 
-def digests_of(photos: Sequence[LabelledPhoto]) -> NDArray[np.uint64]:
-    return np.fromiter(map_ahead(_digest, photos), np.uint64)
-
-
 def seen_in_training(model: Model, photos: Sequence[LabelledPhoto]) -> set[str]:
-    seen = np.isin(digests_of(photos), model.classifier.trained_on)
+    seen = np.isin(np.fromiter(map_ahead(_digest, photos), np.uint64), model.classifier.trained_on)
     return {photo.name for photo, is_seen in zip(photos, seen, strict=True) if is_seen}
 
 
@@ -25,8 +21,8 @@ def _digest(photo: LabelledPhoto) -> int:
     try:
         content = photo.content()
         if isinstance(content, bytes):
-            return int.from_bytes(hashlib.sha256(content).digest()[:8])
+            return short_digest(hashlib.sha256(content).digest())
         with content.open("rb") as file:
-            return int.from_bytes(hashlib.file_digest(file, "sha256").digest()[:8])
+            return short_digest(hashlib.file_digest(file, "sha256").digest())
     except (PhotoError, OSError):
         return 0  # It is reported when it is decoded.

@@ -7,7 +7,6 @@ import numpy as np
 from leaflens.datasets.split import Split
 from leaflens.errors import DataError
 from leaflens.evaluation.calibration import calibrate
-from leaflens.evaluation.seen import seen_in_training
 from leaflens.models.folder import load
 from leaflens.models.model import Model
 from leaflens.training.balancing import photo_weights
@@ -51,6 +50,7 @@ def train_quick(split: Split) -> Trained:
 
 
 def note_photos_seen(base: Model, split: Split) -> list[str]:
-    seen = seen_in_training(base, [*split.train, *split.validation, *split.test])
-    note = f"The model that this one builds on was trained on {len(seen)} of these photos"
+    digests = split.digests_of([*split.train, *split.validation, *split.test])
+    seen = np.isin(digests, base.classifier.trained_on).sum()
+    note = f"The model that this one builds on was trained on {seen} of these photos"
     return [f"{note}, so what is measured on them is too hopeful."] if seen else []

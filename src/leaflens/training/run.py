@@ -17,7 +17,6 @@ from leaflens.errors import DataError, UsageError
 from leaflens.evaluation.html import write_report
 from leaflens.evaluation.report import Report
 from leaflens.evaluation.scoring import examine_photos, score
-from leaflens.evaluation.seen import digests_of
 from leaflens.models.card import Card
 from leaflens.models.folder import (
     CARD,
@@ -61,7 +60,7 @@ class Run:
     def key(self, split: Split) -> str:
         """The same only for the same recipe, seed, photos and labels, on the same sides."""
         parts = [
-            ([photo.label for photo in part], digests_of(part).tolist())
+            ([photo.label for photo in part], split.digests_of(part).tolist())
             for part in (split.train, split.validation, split.test)
         ]
         essence = ascii((self.recipe.model_dump_json(), self.seed, parts))
@@ -121,7 +120,7 @@ class Run:
 
     def _assemble(self, trained: Trained, split: Split) -> Model:
         backbone, classifier = trained.backbone, trained.classifier
-        trained_on = np.union1d(classifier.trained_on, digests_of(split.train))
+        trained_on = np.union1d(classifier.trained_on, split.digests_of(split.train))
         card = Card(
             labels=list(classifier.labels),
             photo_counts=dict(sorted(trained.photo_counts.items())),
