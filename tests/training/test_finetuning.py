@@ -120,3 +120,18 @@ def test_the_rate_falls_tenfold_after_two_epochs_without_progress():
     stage = Stage(epochs=9, schedule="plateau")
     losses = [3, 2, 2.5, 2.1, 1]
     assert [rate_factor(stage, 0, losses[:n]) for n in (3, 4, 5)] == [1, 0.1, 0.1]
+
+
+def test_a_frozen_network_remembers_its_photos_without_a_second_look(
+    photos, split, tiny, tmp_path, monkeypatch
+):
+    embedded, embed_all = [], pipeline.embed_all
+    monkeypatch.setattr(
+        pipeline, "embed_all", lambda some, graph: embedded.extend(some) or embed_all(some, graph)
+    )
+    stages = [{"frozen": 1, "epochs": 2, "views": 2}]
+    model = leaflens.train(photos, tmp_path / "mine", recipe=tiny, overrides={"stages": stages})
+    assert {photo.name for photo in embedded} == {photo.name for photo in split.validation}
+    exported = embed_all(split.train, model.backbone)
+    gap = np.linalg.norm(model.classifier.space.centre - exported.mean(0))
+    assert gap < 0.03 * np.linalg.norm(exported.mean(0))

@@ -9,6 +9,7 @@ torch = pytest.importorskip("torch", reason="fine-tuning needs the [train] extra
 
 from leaflens.models.backbone import Features  # noqa: E402
 from leaflens.training.finetuning import ddt_crops, trunk  # noqa: E402
+from leaflens.training.finetuning.device import avoid_slow_cpu_gradients  # noqa: E402
 from leaflens.training.finetuning.feed import Batch  # noqa: E402
 from leaflens.training.finetuning.network import Network  # noqa: E402
 from leaflens.training.finetuning.objective import Objective  # noqa: E402
@@ -98,3 +99,16 @@ def test_ddt_crops_join_the_training_photos_alone(make_feed, split, monkeypatch)
     whole, crops = (feed.view(start + np.arange(count), 0).int() for start in (0, count))
     green = [(each[..., 1] > each[..., 0] + 20).float().mean() for each in (whole, crops)]
     assert green[1] > 1.2 * green[0]
+
+
+def test_depthwise_layers_learn_in_fp32_and_give_the_same_values():
+    layer = torch.nn.Conv2d(8, 8, 5, groups=8)
+    values = torch.randn(2, 8, 9, 9).bfloat16().requires_grad_()
+    exact = layer(values.float())
+    avoid_slow_cpu_gradients(layer)
+    with torch.autocast("cpu", torch.bfloat16):
+        found = layer(values)
+    assert torch.equal(found, exact.bfloat16())
+    found.sum().backward()
+    assert values.grad.any()
+    assert layer.weight.grad.any()

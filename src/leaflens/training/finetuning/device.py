@@ -2,10 +2,12 @@
 
 import ctypes
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import torch
+from torch import Tensor, nn
 
 # From mallopt(3). Left to itself, glibc raises the trim threshold up to this value.
 _M_TRIM_THRESHOLD, _USUAL_TRIM_THRESHOLD = -1, 64 * 2**20
@@ -25,6 +27,24 @@ def fast_precision(device: torch.device) -> torch.autocast:
     else:
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+def avoid_slow_cpu_gradients(network: nn.Module) -> None:
+    """Wide or strided depthwise convolutions learn several times slower in bf16 than in fp32."""
+    for layer in network.modules():
+        if (
+            isinstance(layer, nn.Conv2d)
+            and layer.groups == layer.in_channels > 1
+            and (layer.kernel_size, layer.stride) != ((3, 3), (1, 1))
+        ):
+            layer.forward = partial(_in_fp32_while_learning, layer.forward)
+
+
+def _in_fp32_while_learning(forward: Callable[[Tensor], Tensor], values: Tensor) -> Tensor:
+    if values.dtype != torch.bfloat16 or not values.requires_grad:
+        return forward(values)
+    with torch.autocast("cpu", enabled=False):
+        return forward(values.float()).bfloat16()
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from leaflens.errors import UsageError
 from leaflens.evaluation.history import Epoch
 from leaflens.parallel import map_ahead
 from leaflens.progress import say, track
-from leaflens.training.finetuning.device import best_device
+from leaflens.training.finetuning.device import avoid_slow_cpu_gradients, best_device
 from leaflens.training.finetuning.feed import Batch, Feed, Rows
 from leaflens.training.finetuning.objective import Objective
 from leaflens.training.finetuning.optimiser import create_optimiser, rate_factor
@@ -52,6 +52,8 @@ class Engine:
         self.network = objective.network
         # PyTorch's fused attention has a slow backward pass on the CPU.
         self.network.fuse_attention(self.device.type != "cpu")
+        if self.device.type == "cpu":
+            avoid_slow_cpu_gradients(self.network)
         self.feed, self.recipe, self.folder, self.team = feed, feed.recipe, folder, team
         self.position = Position()
         self._optimiser_state: dict[str, Any] | None = None
@@ -73,7 +75,7 @@ class Engine:
         optimiser = create_optimiser(stage, self.objective.begin_stage(stage))
         views = validation = None
         if stage.frozen == 1:
-            views, validation = self._frozen_features(stage)
+            views, validation = self.frozen_features(self.position.stage)
         if self._optimiser_state:
             optimiser.load_state_dict(self._optimiser_state)
             self._optimiser_state = None
@@ -186,14 +188,14 @@ class Engine:
             + (f"; about {left * epoch['seconds'] / 60:.0f} min left" if is_full_pass else "")
         )
 
-    def _frozen_features(self, stage: Stage) -> tuple[Tensor, Tensor]:
+    def frozen_features(self, stage_number: int) -> tuple[Tensor, Tensor]:
         """A frozen backbone gives the same features every epoch, so they are computed once."""
-        file = self.folder / f"features-{self.position.stage}.pt"
+        file = self.folder / f"features-{stage_number}.pt"
         features: tuple[Tensor, Tensor] | None = self._leaders_file(file)
         if features is None:
             views = [
                 self._pool(partial(self.feed.view, number=view), self.feed.row_count, "Features")
-                for view in range(stage.views)
+                for view in range(self.recipe.stages[stage_number - 1].views)
             ]
             features = torch.stack(views), self._validation_features()
             if self.team.is_leader:

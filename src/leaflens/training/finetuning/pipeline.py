@@ -44,11 +44,14 @@ class Tuned:
     notes: list[str]
     credits: list[Credit]
     opinions: Opinions
+    training_embeddings: Floats | None
+    """Known already if the backbone stayed frozen and the head is kept."""
 
 
 def train_finetuned(recipe: Recipe, split: Split, seed: int, folder: Path) -> Trained:
     tuned = tune_backbone(recipe, split, seed, folder)
-    embeddings = embed_all(split.train, tuned.backbone)
+    if (embeddings := tuned.training_embeddings) is None:
+        embeddings = embed_all(split.train, tuned.backbone)
     head = None if recipe.head.refit else tuned.head
     trained = fit_on_backbone(
         tuned.backbone, recipe, split, embeddings, tuned.validation_embeddings, tuned.opinions, head
@@ -72,7 +75,11 @@ def tune_backbone(recipe: Recipe, split: Split, seed: int, folder: Path) -> Tune
         pretrained = copy.deepcopy(network.trunk.state_dict())
         opinions = lessons.opinions if lessons else {}
         targets = soft_targets(split.train, labels, opinions, recipe.label_smoothing)
-        history = Engine(Objective(network, recipe, targets, lessons), feed, folder, team).run()
+        engine = Engine(Objective(network, recipe, targets, lessons), feed, folder, team)
+        history, known = engine.run(), None
+        if not recipe.head.refit and all(stage.frozen == 1 for stage in recipe.stages):
+            views, _ = engine.frozen_features(1)
+            known = network.neck(views[0, : feed.photo_count]).detach().numpy()
     leave_to_the_leader()
     network.blend_with(pretrained, recipe.keep_pretrained)
 
@@ -106,7 +113,7 @@ def tune_backbone(recipe: Recipe, split: Split, seed: int, folder: Path) -> Tune
         )
     credits = [credit_for(network.trunk)] if recipe.pretrained else []
     credits += [each for each in lessons.credits if each not in credits] if lessons else []
-    return Tuned(backbone, (weights, bias), embeddings, history, notes, credits, opinions)
+    return Tuned(backbone, (weights, bias), embeddings, history, notes, credits, opinions, known)
 
 
 def check_export(
