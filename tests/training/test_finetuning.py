@@ -78,7 +78,7 @@ def test_the_default_recipe_trains_a_transformer_and_stops_early(run, photos):
     )
     report = json.loads(done.out)
     assert 9 < len(report["history"]) < 18
-    assert "8-bit" in " ".join(report["notes"])
+    assert "quantised" in " ".join(report["notes"])
     assert report["accuracy"] > 0.6
 
 

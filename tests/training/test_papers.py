@@ -14,7 +14,7 @@ from leaflens.training.finetuning.feed import Batch  # noqa: E402
 from leaflens.training.finetuning.network import Network  # noqa: E402
 from leaflens.training.finetuning.objective import Objective  # noqa: E402
 
-PAPERS = sorted(set(built_in_names()) - {"quick", "finetune"})
+PAPERS = sorted(set(built_in_names()) - {"quick", "finetune", "distil"})
 
 
 def untrained(name, **overrides):

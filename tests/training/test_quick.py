@@ -11,7 +11,7 @@ import leaflens
 from leaflens.datasets.photos import LabelledPhoto
 from leaflens.training.balancing import photo_weights
 from leaflens.training.folds import assign_folds
-from leaflens.training.remembering import MEMORY_BYTES, learn_space, remember
+from leaflens.training.remembering import learn_space, remember
 
 TWO = ["apple___rust", "maize___healthy"]
 
@@ -140,5 +140,6 @@ def test_the_memory_is_bounded_faithful_and_keeps_small_classes_whole():
     space = learn_space(embeddings, targets)
     memory = remember(space.points(embeddings), targets)
     restored = space.embeddings(memory.points[memory.targets == 0])
-    assert memory.codes.nbytes <= MEMORY_BYTES
+    assert memory.codes.nbytes <= 5_000_000
+    assert remember(space.points(embeddings), targets, megabytes=1).codes.nbytes == 1_000_000
     assert np.sort(restored[:, 0]) == pytest.approx(np.sort(embeddings[:5, 0]), abs=0.1)

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from synthetic import draw_leaf
 
 import leaflens
+from leaflens.explaining.layers import feature_maps
 from leaflens.training.augmentation import augment, reframe
 from leaflens.training.opinions import form_opinions, soft_targets
 from leaflens.training.recipe import Augmentation
@@ -76,3 +78,14 @@ def test_a_teacher_that_frames_photos_otherwise_is_refused(photos, tiny, tmp_pat
     overrides = {"teacher.model": "crops", "fit": "pad"}
     with pytest.raises(leaflens.UsageError, match="same fit"):
         leaflens.train(photos, tmp_path / "small", recipe=tiny, overrides=overrides)
+
+
+def test_a_distilled_model_is_small_and_explains_itself(photos, toy_model_folder, tmp_path):
+    overrides = {"teacher.model": str(toy_model_folder), "pretrained": False, "size": 64}
+    overrides |= {"batch_size": 8, "stages.2.epochs": 8}
+    student = leaflens.train(photos, tmp_path / "small", recipe="distil", overrides=overrides)
+    assert len(student.backbone.graph) < 2.1 * student.card.parameters < 6_500_000
+    assert student.card.scores["accuracy"] > 0.6
+    leaf = draw_leaf()
+    assert len(feature_maps(student.backbone.graph, student.card.preprocessing.pixels(leaf))) == 4
+    assert student.heatmap(leaf).tobytes() != leaf.tobytes()

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from leaflens.models.backbone import Floats
 from leaflens.models.classifier import Classifier
 from leaflens.models.decision import softmax
+from leaflens.training.recipe import MEMORY_MB
 from leaflens.training.remembering import learn_space, remember
 
 _PENALTY = 0.1
@@ -25,13 +26,14 @@ def fit_classifier(
     targets: NDArray[np.intp],
     photo_weights: Floats,
     soft_targets: Floats | None = None,
+    memory_mb: float = MEMORY_MB,
 ) -> Classifier:
     space = learn_space(embeddings, targets)
     points = space.points(embeddings)
     wanted = np.eye(len(labels))[targets] if soft_targets is None else soft_targets
     layer = _solve(points, wanted * photo_weights[:, None], np.zeros_like(wanted), _PENALTY)
     weights, bias = space.layer_for_embeddings(*layer)
-    return Classifier(tuple(labels), weights, bias, space, remember(points, targets))
+    return Classifier(tuple(labels), weights, bias, space, remember(points, targets, memory_mb))
 
 
 def extend_classifier(

@@ -12,6 +12,7 @@ from leaflens.imaging.preprocessing import Fit, Preprocessing, Segmentation
 from leaflens.paths import StrPath
 
 BUILT_IN = Path(__file__).parent / "recipes"
+MEMORY_MB = 5
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
@@ -29,6 +30,7 @@ class Head(Section):
     refit: bool = False
     taps: list[str] = []
     auxiliary: list[str] = []
+    memory_mb: Annotated[float, Field(gt=0, le=1000)] = MEMORY_MB
 
     @model_validator(mode="after")
     def _taps_are_learnt(self) -> Self:

@@ -52,4 +52,5 @@ def fit_last_layer(
     # Without the sources' extra weight: the backbone has learnt their wrong labels by now.
     weights = photo_weights(photos, recipe.balance_classes, recipe.balance_sources)
     wanted = soft_targets(photos, labels, opinions)
-    return fit_classifier(labels, embeddings, np.searchsorted(labels, truth), weights, wanted)
+    targets = np.searchsorted(labels, truth)
+    return fit_classifier(labels, embeddings, targets, weights, wanted, recipe.head.memory_mb)

@@ -7,8 +7,8 @@ from sklearn.utils.extmath import randomized_svd
 from leaflens.models.backbone import Floats
 from leaflens.models.memory import NEAREST, Memory
 from leaflens.models.space import Space
+from leaflens.training.recipe import MEMORY_MB
 
-MEMORY_BYTES = 5_000_000
 _MIN_PER_CLASS = 20
 _DIRECTIONS = 128
 _PHOTOS_PER_DIRECTION = 6
@@ -26,12 +26,12 @@ def learn_space(embeddings: Floats, targets: NDArray[np.intp]) -> Space:
     return Space(centre, spread, directions, ((sizes[-1] + 1e-6) / (sizes + 1e-6)).clip(0.02))
 
 
-def remember(points: Floats, targets: NDArray[np.intp]) -> Memory:
+def remember(points: Floats, targets: NDArray[np.intp], megabytes: float = MEMORY_MB) -> Memory:
     """Keep small classes whole, and an even draw from the large ones."""
     order = np.random.default_rng(0).permutation(len(targets))
     order = order[np.argsort(targets[order], kind="stable")]
     rank_in_class = np.arange(len(order)) - np.searchsorted(targets[order], targets[order])
-    room = max(MEMORY_BYTES // points.shape[1], _MIN_PER_CLASS * len(set(targets)))
+    room = max(int(megabytes * 1e6) // points.shape[1], _MIN_PER_CLASS * len(set(targets)))
     rows = order[np.sort(np.argsort(rank_in_class, kind="stable")[:room])]
     points, targets = points[rows], targets[rows]
     steps = np.abs(points).max(1) / 127 + 1e-9

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
@@ -40,7 +42,7 @@ def export_graph(embedder: Embedder, recipe: Recipe) -> Backbone:
 
 
 def quantise_graph(exact: Backbone, folder: Path) -> Backbone:
-    """Store the weights of matrix products, nearly all of a transformer, in 8 bits."""
+    """Store the weights of matrix products in 8 bits, and those of convolutions in 16."""
     source, target = folder / "exact.onnx", folder / "quantised.onnx"
     source.write_bytes(exact.graph)
     with _quietly():
@@ -53,7 +55,20 @@ def quantise_graph(exact: Backbone, folder: Path) -> Backbone:
             # Processors without VNNI saturate on products of full 8-bit weights.
             reduce_range=True,
         )
-    return replace(exact, graph=target.read_bytes())
+    model = onnx.load(target)
+    _halve_convolutions(model.graph)
+    return replace(exact, graph=model.SerializeToString())
+
+
+def _halve_convolutions(graph: onnx.GraphProto) -> None:
+    """Only the file shrinks: ONNX Runtime widens the weights again, once, as it loads them."""
+    kernels = {node.input[1] for node in graph.node if node.op_type == "Conv"}
+    for weights in graph.initializer:
+        if (name := weights.name) in kernels:
+            halved = onnx.numpy_helper.to_array(weights).astype(np.float16)
+            weights.CopyFrom(onnx.numpy_helper.from_array(halved, f"{name}_halved"))
+            widen = onnx.helper.make_node("Cast", [weights.name], [name], to=onnx.TensorProto.FLOAT)
+            graph.node.insert(0, widen)
 
 
 @contextmanager

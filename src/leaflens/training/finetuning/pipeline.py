@@ -108,8 +108,8 @@ def tune_backbone(recipe: Recipe, split: Split, seed: int, folder: Path) -> Tune
         if worth_it := before - after <= MAX_QUANTISATION_LOSS:
             backbone, embeddings = small, small_embeddings
         notes.append(
-            f"Validation accuracy is {before:.1%} with 32-bit weights and {after:.1%} with 8-bit "
-            f"ones, so the model has {8 if worth_it else 32}-bit weights."
+            f"Validation accuracy is {before:.1%} with 32-bit weights and {after:.1%} with "
+            f"quantised ones, so the model has {'quantised' if worth_it else '32-bit'} weights."
         )
     credits = [credit_for(network.trunk)] if recipe.pretrained else []
     credits += [each for each in lessons.credits if each not in credits] if lessons else []
