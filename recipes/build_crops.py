@@ -1,4 +1,4 @@
-"""Rebuild the shipped models: python recipes/build_crops.py DATA
+"""Rebuild crops and crops-open: python recipes/build_crops.py DATA
 
 DATA holds plantdoc, plantvillage, apple-orchard and apple-china, each with `train` and `test`.
 The test parts only show which training photos are copies of theirs, and give the final scores.
@@ -17,6 +17,7 @@ import numpy as np
 
 from leaflens.datasets.split import Split
 from leaflens.models import folder as models
+from leaflens.models.backbone import Floats
 from leaflens.models.card import Credit
 from leaflens.training.finetuning.pipeline import Tuned, tune_backbone
 from leaflens.training.recipe import Recipe, load_recipe
@@ -63,26 +64,31 @@ def build(work: Path) -> None:
             embeddings[[photo.source in sources for photo in whole.train]],
             validation[[photo.source in sources for photo in whole.validation]],
         )
-        trained = fit_on_backbone(tuned.backbone, recipe, split, *rows, tuned.opinions)
-        # The thresholds are set, so the last layer may now learn from the validation photos too.
-        split = replace(split, train=split.train + split.validation, validation=[])
-        trained.classifier = fit_last_layer(recipe, split.train, np.vstack(rows), tuned.opinions)
-        trained.photo_counts = Counter(photo.label for photo in split.train)
-        trained.history, trained.notes = tuned.history, tuned.notes
-        trained.credits = [Credit(name=key, **credits[key]) for key in ["DINOv2", *sources]]
-        seconds = sum(epoch["seconds"] for epoch in tuned.history)
-        Run(recipe, work / name, SEED, overwrite=True).save(trained, split, seconds)
-        ship(work / name, description)
+        credited = [Credit(name=key, **credits[key]) for key in ["DINOv2", *sources]]
+        run = Run(recipe, work / name, SEED, overwrite=True)
+        finish(run, replace(tuned, credits=credited), split, rows)
+        ship(work / name, description, shares_graph=name != models.DEFAULT_MODEL)
 
 
-def ship(built: Path, description: str) -> None:
+def finish(run: Run, tuned: Tuned, split: Split, rows: tuple[Floats, Floats]) -> None:
+    """`rows` are the embeddings of the training photos and of the validation photos."""
+    trained = fit_on_backbone(tuned.backbone, run.recipe, split, *rows, tuned.opinions)
+    # The thresholds are set, so the last layer may now learn from the validation photos too.
+    split = replace(split, train=split.train + split.validation, validation=[])
+    trained.classifier = fit_last_layer(run.recipe, split.train, np.vstack(rows), tuned.opinions)
+    trained.photo_counts = Counter(photo.label for photo in split.train)
+    trained.history, trained.notes, trained.credits = tuned.history, tuned.notes, tuned.credits
+    run.save(trained, split, sum(epoch["seconds"] for epoch in tuned.history))
+
+
+def ship(built: Path, description: str, shares_graph: bool = False) -> None:
     """Copy a model into the package, without its report, which holds photos."""
     target = models.SHIPPED / built.name
     target.mkdir(parents=True, exist_ok=True)
     card = models.load(built).card
     card.description = description
     shutil.copy(built / models.CLASSIFIER, target)
-    if built.name == models.DEFAULT_MODEL:
+    if not shares_graph:
         shutil.copy(built / models.GRAPH, target)
     else:
         card.graph = f"../{models.DEFAULT_MODEL}/{models.GRAPH}"

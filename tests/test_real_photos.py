@@ -13,6 +13,10 @@ def test_the_shipped_model_is_right_in_the_field(real_data, name, floor):
     assert report.right_when_ok.value >= 0.88
 
 
+def test_the_lite_model_is_right_in_the_orchard(real_data):
+    assert leaflens.evaluate(real_data / "apple-orchard/test", model="crops-lite").accuracy >= 0.95
+
+
 def test_scenes_are_never_a_disease(real_data):
     statuses = [result.status for result in leaflens.predict_files(real_data / "unknown/scenes")]
     assert "ok" not in statuses

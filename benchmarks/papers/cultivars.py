@@ -3,7 +3,7 @@
 import statistics
 from timeit import timeit
 
-from study import OURS, SEED, Entry, Study
+from study import SEED, Entry, Study, our_recipes
 
 from leaflens.datasets.photos import LabelledPhoto
 from leaflens.training.finetuning.embedder import Embedder
@@ -16,7 +16,7 @@ ENTRIES = [
     Entry("resnet50", "cultivar-resnet50"),
     Entry("se-resnet50", "cultivar-se-resnet50", {"plain_twin": "resnet50.tv_in1k"}),
     Entry("se-resnext50", "cultivar-se-resnext50", {"plain_twin": "resnext50_32x4d.a1h_in1k"}),
-    *OURS,
+    *our_recipes(),
     Entry("resnet101", "cultivar-resnet101"),
     Entry("se-resnet101", "cultivar-se-resnet101"),
     Entry("se-resnext101", "cultivar-se-resnext101"),
@@ -39,6 +39,6 @@ if __name__ == "__main__":
     split = split_photos(study.data / "grapevine-cultivars", SEED, 0.1, 0.5)
     if study.includes("latency"):
         for entry in ENTRIES:
-            if entry not in OURS:
+            if entry.recipe.startswith("cultivar-"):
                 print_latency(entry, split.test[::10])
     study.measure(ENTRIES, split)

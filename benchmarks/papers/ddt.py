@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
-from study import SEED, Entry, Study
+from study import SEED, Entry, Study, our_recipes
 
 from leaflens.datasets.photos import LabelledPhoto
 from leaflens.training.train import split_photos
@@ -24,8 +24,7 @@ FROZEN = {"size": 224, "epoch_size": None, "stages.1.frozen": 1, "stages.1.epoch
 ENTRIES = [
     Entry("efficientnet-b4-ddt", "efficientnet-b4-ddt", SCHEDULE),
     Entry("efficientnet-b4", "efficientnet-b4", SCHEDULE),
-    Entry("quick", "quick"),
-    Entry("finetune", "finetune", {"epoch_size": SCHEDULE["epoch_size"]}),
+    *our_recipes(epoch_size=640),
     *(
         Entry(f"{name}-frozen", "efficientnet-b4", FROZEN | {"backbone": f"{name}.tv_in1k"})
         for name in ("resnet50", "inception_v3", "vgg16")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx2
-from study import OURS, SEED, Entry, Study
+from study import SEED, Entry, Study, our_recipes
 
 from leaflens.datasets.photos import LabelledPhoto
 from leaflens.evaluation.metrics import share_of
@@ -23,7 +23,7 @@ SCHEDULE = {"size": 160, "epoch_size": 1152, "stages.1.epochs": 25}
 ENTRIES = [
     Entry("slim", "inception-slim", SCHEDULE),
     Entry("baseline", "inception-baseline", SCHEDULE),
-    *OURS,
+    *our_recipes(epoch_size=384),
 ]
 
 

@@ -31,7 +31,9 @@ class Entry:
     overrides: dict = field(default_factory=dict)
 
 
-OURS = [Entry("quick", "quick"), Entry("finetune", "finetune")]
+def our_recipes(epoch_size: int | None = None) -> list[Entry]:
+    shorter = {"epoch_size": epoch_size} if epoch_size else {}
+    return [Entry("quick", "quick"), Entry("finetune", "finetune", shorter)]
 
 
 @dataclass(frozen=True)

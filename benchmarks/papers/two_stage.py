@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from PIL import Image
-from study import OURS, SEED, Entry, Study
+from study import SEED, Entry, Study, our_recipes
 
 from leaflens.datasets.photos import LabelledPhoto
 from leaflens.datasets.split import Split
@@ -23,7 +23,7 @@ ENTRIES = [
     Entry("densenet121", DENSENET, TWO_STAGES),
     Entry("densenet121-never-frozen", DENSENET, SCHEDULE | {"stages": [SHORT]}),
     Entry("densenet121-scratch", DENSENET, SCHEDULE | {"stages": [SHORT], "pretrained": False}),
-    *OURS,
+    *our_recipes(**SCHEDULE),
     *(
         Entry(f"{name}-frozen", f"two-stage-{name}", {"copies": 1, "stages": [first]})
         for name in ("densenet121", "resnet50", "inception-v3", "vgg16", "resnet101")

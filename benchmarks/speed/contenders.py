@@ -13,11 +13,15 @@ YOLO_MODEL = "yolo26n-cls.yaml"
 WARM_UP = 5
 
 
-def crops():
+def crops(name="crops"):
     import leaflens
 
-    model = leaflens.load("crops")
+    model = leaflens.load(name)
     return model.predict, lambda folder: leaflens.predict_files(folder, model)
+
+
+def lite():
+    return crops("crops-lite")
 
 
 def floor():
@@ -72,7 +76,7 @@ def seconds(work, argument):
 
 if __name__ == "__main__":
     name, mode, *folders = sys.argv[1:]
-    one, many = {each.__name__: each for each in (crops, floor, papers, ultralytics)}[name]()
+    one, many = {each.__name__: each for each in (crops, lite, floor, papers, ultralytics)}[name]()
     figures = []
     for folder in folders:
         files = sorted(map(str, Path(folder).iterdir()))

@@ -47,12 +47,13 @@ def row(work: str, ours: float, peer: str, theirs: float, note: str = "") -> Non
 
 
 def time_warm(camera: Path, small: Path) -> None:
-    names = ("crops", "papers", "ultralytics", "floor")
+    names = ("crops", "lite", "papers", "ultralytics", "floor")
     figures = [script("contenders.py", name, "one", camera, small) for name in names]
     works = ("One 12-megapixel JPEG, warm", "One small photo, warm")
-    for work, ours, papers, ultralytics, floor in zip(works, *figures, strict=True):
+    for work, ours, lite, papers, ultralytics, floor in zip(works, *figures, strict=True):
         row(work, ours, "The papers' way", papers, f"Floor: {1000 * floor:.1f} ms")
         row(work, ours, "Ultralytics", ultralytics)
+        row(f"{work}, crops-lite", lite, "Ultralytics", ultralytics)
 
 
 def time_commands(camera: Path) -> None:
@@ -97,6 +98,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--photos", type=int, default=1000, help="in the folder")
+    parser.add_argument("--warm-only", action="store_true", help="stop after the single photos")
     arguments = parser.parse_args()
     originals, leaves = arguments.data / "camera", arguments.data / "grapevine-cultivars"
     print("| Work | Leaflens, ms a photo | Against | ms a photo | Ratio | |", "\n|" + " --- |" * 6)
@@ -106,6 +108,8 @@ if __name__ == "__main__":
         )
         few = write_photos(originals, CAMERA, 35, scratch / "camera")
         time_warm(few, write_photos(leaves, SMALL, 65, scratch / "small"))
+        if arguments.warm_only:
+            sys.exit()
         time_commands(few)
         many = write_photos(originals, CAMERA, arguments.photos, scratch / "folder")
         time_folder(many, scratch / "site")

@@ -50,7 +50,7 @@ def test_a_card_that_does_not_fit_is_damage(folder, change):
 
 
 def test_a_wrong_name_lists_the_shipped_models():
-    with pytest.raises(leaflens.ModelError, match="crops, crops-open"):
+    with pytest.raises(leaflens.ModelError, match="crops, crops-lite, crops-open"):
         leaflens.load("crop")
 
 
@@ -83,6 +83,14 @@ def test_the_open_model_shares_the_backbone_and_nothing_non_commercial():
     assert not list((SHIPPED / "crops-open").glob("*.onnx"))
     assert "apple___brown_spot" in set(full.labels) - set(open_model.labels)
     assert not [each for each in open_model.card.credits if "non-commercial" in each.terms]
+
+
+def test_the_lite_model_is_small_and_no_bolder_than_its_teacher():
+    full, lite = leaflens.load(), leaflens.load("crops-lite")
+    assert sum(file.stat().st_size for file in (SHIPPED / "crops-lite").iterdir()) <= 8_000_000
+    assert lite.labels == full.labels
+    assert lite.card.calibration.sure_probability >= full.card.calibration.sure_probability
+    assert [each for each in lite.card.credits if "non-commercial" in each.terms]
 
 
 def test_models_of_format_1_keep_the_fingerprints_that_scans_store():

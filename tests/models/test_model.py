@@ -30,7 +30,7 @@ def test_path_bytes_image_and_array_give_one_answer(toy_model, tmp_path):
 
 
 @pytest.mark.parametrize("picture", [draw_noise(), Image.new("RGB", (99, 99), "green")])
-@pytest.mark.parametrize("name", ["toy", "crops", "crops-open"])
+@pytest.mark.parametrize("name", ["toy", "crops", "crops-lite", "crops-open"])
 def test_something_else_is_unknown(toy_model, name, picture):
     result = (toy_model if name == "toy" else leaflens.load(name)).predict(picture, crop="apple")
     assert (result.status, result.predictions) == ("unknown", [])

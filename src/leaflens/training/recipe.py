@@ -29,13 +29,16 @@ class Head(Section):
     dropout: Rate = 0
     refit: bool = False
     taps: list[str] = []
+    normalise: bool = False
     auxiliary: list[str] = []
     memory_mb: Annotated[float, Field(gt=0, le=1000)] = MEMORY_MB
 
     @model_validator(mode="after")
-    def _taps_are_learnt(self) -> Self:
+    def _changed_embeddings_are_learnt(self) -> Self:
         if self.taps and not self.refit:
             raise ValueError("taps need refit = true")
+        if self.normalise and not self.refit:
+            raise ValueError("normalise needs refit = true")
         return self
 
 

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import layer_norm
+from torch.nn.functional import layer_norm, normalize
 
 from leaflens.training.finetuning.network import Network
 
@@ -13,9 +13,9 @@ class Embedder(nn.Module):
     Middle layers keep textures and shapes that fine-tuning teaches the last ones to ignore.
     """
 
-    def __init__(self, network: Network, taps: list[str]) -> None:
+    def __init__(self, network: Network, taps: list[str], normalise: bool = False) -> None:
         super().__init__()
-        self.network, self.taps = network, taps
+        self.network, self.taps, self.normalise = network, taps, normalise
         self.eval()
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
@@ -27,4 +27,8 @@ class Embedder(nn.Module):
         # A few tokens are huge, and would drown the mean of a transformer's layer.
         even = [layer_norm(each, each.shape[-1:]) if each.ndim == 3 else each for each in tapped]
         middle = [network.pool(each)[0] for each in even]
-        return torch.cat([*middle, network.neck(pooled)], 1), cells
+        embedding = torch.cat([*middle, network.neck(pooled)], 1)
+        if self.normalise:
+            # A CNN answers weakly to what it does not know, which would put that near everything.
+            embedding = normalize(embedding.sign() * embedding.abs().sqrt())
+        return embedding, cells

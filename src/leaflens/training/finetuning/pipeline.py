@@ -27,7 +27,7 @@ from leaflens.training.finetuning.team import Team
 from leaflens.training.finetuning.trunk import credit_for
 from leaflens.training.opinions import Opinions, soft_targets
 from leaflens.training.recipe import Recipe
-from leaflens.training.refit import fit_on_backbone
+from leaflens.training.refit import fit_last_layer, fit_on_backbone
 from leaflens.training.trained import Trained, embed_all
 
 MAX_EXPORT_ERROR = 0.01
@@ -91,11 +91,15 @@ def tune_backbone(recipe: Recipe, split: Split, seed: int, folder: Path) -> Tune
         for tap in recipe.head.taps
         if tap not in layers
     ]
-    embedder = Embedder(network, [tap for tap in recipe.head.taps if tap in layers])
+    taps = [tap for tap in recipe.head.taps if tap in layers]
+    embedder = Embedder(network, taps, recipe.head.normalise)
     backbone = export_graph(embedder, recipe)
     embeddings = embed_all(split.validation, backbone)
     check_export(embedder, recipe, split.validation, embeddings)
     weights, bias = (each.detach().numpy() for each in network.classifier.parameters())
+    if recipe.head.normalise:  # The network's own last layer does not fit these embeddings.
+        refitted = fit_last_layer(recipe, split.train, embed_all(split.train, backbone), opinions)
+        weights, bias = refitted.weights, refitted.bias
 
     def accuracy(found: Floats) -> float:
         answers = np.array(labels)[(found[:, -weights.shape[1] :] @ weights.T + bias).argmax(1)]
