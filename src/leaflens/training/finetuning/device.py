@@ -37,7 +37,7 @@ def avoid_slow_cpu_gradients(network: nn.Module) -> None:
             and layer.groups == layer.in_channels > 1
             and (layer.kernel_size, layer.stride) != ((3, 3), (1, 1))
         ):
-            layer.forward = partial(_in_fp32_while_learning, layer.forward)
+            layer.forward = partial(_in_fp32_while_learning, layer.forward)  # type: ignore[method-assign]
 
 
 def _in_fp32_while_learning(forward: Callable[[Tensor], Tensor], values: Tensor) -> Tensor:
