@@ -97,7 +97,8 @@ def tune_backbone(recipe: Recipe, split: Split, seed: int, folder: Path) -> Tune
     embeddings = embed_all(split.validation, backbone)
     check_export(embedder, recipe, split.validation, embeddings)
     weights, bias = (each.detach().numpy() for each in network.classifier.parameters())
-    if recipe.head.normalise:  # The network's own last layer does not fit these embeddings.
+    # Quantising is judged by a last layer, and the network's own does not fit these embeddings.
+    if recipe.quantise and recipe.head.normalise:
         refitted = fit_last_layer(recipe, split.train, embed_all(split.train, backbone), opinions)
         weights, bias = refitted.weights, refitted.bias
 
