@@ -45,16 +45,27 @@ class Memory:
         remoteness = np.sqrt(squares.mean(1).clip(_TINY) / points.shape[1])
 
         distances = 1 - products / (lengths * self._lengths + _TINY)
+        # Distances lie within 2, so one sort orders the points by class and then by distance.
+        order = np.argsort(distances + 4.0 * self.targets)
+        classes, places, counted = self._neighbourhoods
+        near, rows = order[:, places], np.arange(len(points))[:, None, None]
+        distance = _mean(distances[rows, near[..., :NEAREST]], counted[:, :NEAREST])
         strangeness = np.full((len(points), class_count), np.inf, np.float32)
-        edges = np.searchsorted(self.targets, np.arange(class_count + 1))
-        rows = np.arange(len(points))[:, None]
-        for target in np.flatnonzero(np.diff(edges)):
-            start, end = edges[target : target + 2]
-            near = start + np.argsort(distances[:, start:end])[:, :_NEIGHBOURHOOD]
-            distance = distances[rows, near[:, :NEAREST]].mean(1).clip(_TINY)
-            strangeness[:, target] = np.log(distance / self.spacing[near].mean(1).clip(_TINY))
+        strangeness[:, classes] = np.log(distance / _mean(self.spacing[near], counted))
         return remoteness, strangeness
+
+    @cached_property
+    def _neighbourhoods(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
+        """The classes, the first places of each, and which of those a small class really has."""
+        classes, starts, sizes = np.unique(self.targets, return_index=True, return_counts=True)
+        ranks = np.arange(_NEIGHBOURHOOD)
+        counted = ranks < sizes[:, None]
+        return classes, starts[:, None] + ranks * counted, counted
 
     @cached_property
     def _lengths(self) -> Floats:
         return np.sqrt(np.vecdot(self.points, self.points))  # type: ignore[no-any-return]
+
+
+def _mean(values: Floats, counted: NDArray[np.bool_]) -> Floats:
+    return np.maximum((values * counted).sum(-1) / counted.sum(-1), _TINY)  # type: ignore[no-any-return]
