@@ -1,8 +1,10 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 from synthetic import draw_leaf
 
@@ -12,6 +14,9 @@ from leaflens.training.recipe import Stage, load_recipe
 torch = pytest.importorskip("torch", reason="fine-tuning needs the [train] extra")
 
 from leaflens.training.finetuning import pipeline  # noqa: E402
+from leaflens.training.finetuning.embedder import Embedder  # noqa: E402
+from leaflens.training.finetuning.export import export_graph  # noqa: E402
+from leaflens.training.finetuning.fusing import fuse_attention  # noqa: E402
 from leaflens.training.finetuning.network import Network  # noqa: E402
 from leaflens.training.finetuning.optimiser import rate_factor  # noqa: E402
 
@@ -80,6 +85,17 @@ def test_the_default_recipe_trains_a_transformer_and_stops_early(run, photos):
     assert 9 < len(report["history"]) < 18
     assert "quantised" in " ".join(report["notes"])
     assert report["accuracy"] > 0.6
+
+
+def test_fused_attention_computes_the_same(tiny):
+    recipe = load_recipe(tiny, {"backbone": "test_vit"})
+    exact = export_graph(Embedder(Network(recipe, 3), []), recipe)
+    model = fuse_attention(onnx.load_from_string(exact.graph))
+    operators = [node.op_type for node in model.graph.node]
+    assert (operators.count("MultiHeadAttention"), operators.count("Softmax")) == (6, 0)
+    fused = replace(exact, graph=model.SerializeToString())
+    leaf = draw_leaf()
+    assert fused.features(leaf).cells == pytest.approx(exact.features(leaf).cells, abs=1e-5)
 
 
 def test_an_export_that_differs_from_pytorch_is_refused(photos, tiny, tmp_path, monkeypatch):

@@ -14,10 +14,13 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from leaflens.models.backbone import Backbone
 from leaflens.training.finetuning.embedder import Embedder
+from leaflens.training.finetuning.fusing import fuse_attention
 from leaflens.training.recipe import Recipe
 
 
 def export_graph(embedder: Embedder, recipe: Recipe) -> Backbone:
+    # Exported step by step on every device, since that is the form that `fusing` looks for.
+    embedder.network.fuse_attention(False)
     with _quietly():
         program = torch.onnx.export(
             embedder,
@@ -55,7 +58,7 @@ def quantise_graph(exact: Backbone, folder: Path) -> Backbone:
             # Processors without VNNI saturate on products of full 8-bit weights.
             reduce_range=True,
         )
-    model = onnx.load(target)
+    model = fuse_attention(onnx.load(target))
     _halve_convolutions(model.graph)
     return replace(exact, graph=model.SerializeToString())
 
