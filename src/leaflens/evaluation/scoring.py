@@ -11,8 +11,10 @@ from leaflens.errors import DataError
 from leaflens.evaluation import metrics
 from leaflens.evaluation.report import REFUSED, Outcome, Report, Share
 from leaflens.models.classifier import Evidence
+from leaflens.models.closer_look import wants_closer_look
 from leaflens.models.model import Model
 from leaflens.models.result import Result
+from leaflens.parallel import map_ahead
 
 _TIMED_PHOTOS = 9
 
@@ -23,7 +25,19 @@ def examine_photos(
     readable, embeddings, skipped = embed_photos(photos, model.backbone)
     if not readable:
         raise DataError(f"None of the photos can be read. {skipped[0].name}: {skipped[0].reason}")
-    return readable, model.classifier.examine(embeddings), skipped
+    return readable, reconsider_all(model, readable, model.classifier.examine(embeddings)), skipped
+
+
+def reconsider_all(
+    model: Model, photos: Sequence[LabelledPhoto], evidence: Sequence[Evidence]
+) -> list[Evidence]:
+    """Take the closer looks that `predict` would."""
+    revised = list(evidence)
+    rows = [row for row, each in enumerate(evidence) if wants_closer_look(model.card, each)]
+    looks = map_ahead(lambda row: model.reconsider(photos[row].content(), evidence[row]), rows)
+    for row, each in zip(rows, looks, strict=True):
+        revised[row] = each
+    return revised
 
 
 def score(

@@ -51,9 +51,13 @@ class Preprocessing:
         """Return the photo as a size × size × RGB array."""
         return self.view(source).pixels
 
-    def view(self, source: PhotoSource) -> View:
+    def load(self, source: PhotoSource) -> Image.Image:
+        """Decode no more of the photo than the steps need."""
         # A leaf that is cut out should not have to be enlarged.
-        image = load_photo(source, self.size * (2 if self.cut_to_leaf else 1))
+        return load_photo(source, self.size * (2 if self.cut_to_leaf else 1))
+
+    def view(self, source: PhotoSource) -> View:
+        image = self.load(source)
         cut, leaf = Box(), None
         if self.finds_leaf:
             image, cut, leaf = self._work_on_leaf(image)

@@ -36,6 +36,7 @@ class Card(BaseModel):
     photo_counts: dict[str, int]
     preprocessing: Preprocessing
     calibration: Calibration
+    closer_look: bool = False
     backbone: str
     parameters: int
     graph: str = "backbone.onnx"

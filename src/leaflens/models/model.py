@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +12,10 @@ from PIL import Image
 from leaflens.catalog import Catalog, split_label
 from leaflens.errors import PhotoError, UsageError
 from leaflens.imaging.loader import PhotoSource, load_photo
-from leaflens.models.backbone import Backbone
+from leaflens.models.backbone import Backbone, Features
 from leaflens.models.card import Card
 from leaflens.models.classifier import Classifier, Evidence
+from leaflens.models.closer_look import middle_of, wants_closer_look
 from leaflens.models.decision import decide
 from leaflens.models.heatmap import draw_heatmap, heat_of_cells
 from leaflens.models.reasons import explain
@@ -53,6 +54,7 @@ class Model:
         # Scans store it, so a model of format 1 is told by the fields that format 1 has.
         steps: Any = True if self.card.preprocessing.finds_leaf else {"size", "fit"}
         parts = {"checksums": True, "calibration": True, "preprocessing": steps}
+        parts |= {"closer_look": True} if self.card.closer_look else {}
         essence = self.card.model_dump_json(include=parts)
         return hashlib.sha256(essence.encode()).hexdigest()[:12]
 
@@ -91,7 +93,18 @@ class Model:
         return self.resolve_crop(crop) if crop else None
 
     def examine(self, photo: PhotoSource) -> Evidence:
-        return self.classifier.examine(self.backbone.features(photo).embedding[None])[0]
+        image = self.card.preprocessing.load(photo)
+        return self._weigh(image, self.backbone.features(image))
+
+    def _weigh(self, photo: PhotoSource, features: Features) -> Evidence:
+        return self.reconsider(photo, self.classifier.examine(features.embedding[None])[0])
+
+    def reconsider(self, photo: PhotoSource, first: Evidence) -> Evidence:
+        """Add a closer look if one is due. How familiar the photo is stays as first found."""
+        if not wants_closer_look(self.card, first):
+            return first
+        closer = self.backbone.features(middle_of(self.card.preprocessing.load(photo)))
+        return replace(first, logits=(first.logits + self.classifier.logits(closer.embedding)) / 2)
 
     def answer(
         self, path: str | None, evidence: Sequence[Evidence], crop: str | None, top: int
@@ -113,7 +126,7 @@ class Model:
         if label and label not in self.labels:
             raise UsageError(f"The model {self.name} has no class '{label}'.")
         features = self.backbone.features(photo)
-        label = label or self.labels[self.classifier.logits(features.embedding).argmax()]
+        label = label or self.labels[self._weigh(photo, features).logits.argmax()]
         picture = load_photo(photo, max_side * 2 // 3)
         picture.thumbnail((max_side, max_side))
         heat = heat_of_cells(features.cells, self.classifier, label)

@@ -88,6 +88,7 @@ class Stage(Section):
     schedule: Literal["cosine", "plateau", "constant"] = "cosine"
     patience: Count | None = None
     patch_drop: Rate = 0
+    cutmix: Share = 0
     views: Count = 1
 
 
@@ -101,6 +102,7 @@ class Recipe(Section):
     segmentation: Segmentation = "none"
     cut_to_leaf: bool = False
     even_light: bool = False
+    closer_look: bool = False
     quantise: bool = True
     batch_size: Annotated[int, Field(ge=2)] = 16
     epoch_size: Count | None = None

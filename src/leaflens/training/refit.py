@@ -10,7 +10,9 @@ from leaflens.datasets.photos import LabelledPhoto
 from leaflens.datasets.split import Split
 from leaflens.evaluation.calibration import calibrate
 from leaflens.models.backbone import Backbone, Floats
+from leaflens.models.card import Calibration
 from leaflens.models.classifier import Classifier
+from leaflens.models.folder import load
 from leaflens.training.balancing import photo_weights
 from leaflens.training.fitting import fit_classifier
 from leaflens.training.opinions import Opinions, soft_targets
@@ -33,15 +35,24 @@ def fit_on_backbone(
         classifier = replace(classifier, weights=head[0], bias=head[1])
     # The backbone has learnt the training photos, so only validation photos can calibrate it.
     evidence = classifier.examine(validation_embeddings)
+    calibration = calibrate(classifier.labels, split.validation, evidence, split.disputed)
+    if recipe.teacher and recipe.teacher.model:
+        calibration = _no_bolder_than(load(recipe.teacher.model).card.calibration, calibration)
     return Trained(
         backbone,
         classifier,
-        calibrate(classifier.labels, split.validation, evidence, split.disputed),
+        calibration,
         Counter(photo.label for photo in split.train),
         split.validation,
         evidence,
         "The validation photos, which also chose the best epoch and so flatter it a little",
     )
+
+
+def _no_bolder_than(teachers: Calibration, own: Calibration) -> Calibration:
+    """Each threshold may rest on few hard photos, and the student is the weaker model."""
+    sure = max(own.sure_probability, teachers.sure_probability)
+    return own.model_copy(update={"sure_probability": sure})
 
 
 def fit_last_layer(

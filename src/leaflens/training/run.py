@@ -16,7 +16,7 @@ from leaflens.datasets.split import Split
 from leaflens.errors import DataError, UsageError
 from leaflens.evaluation.html import write_report
 from leaflens.evaluation.report import Report
-from leaflens.evaluation.scoring import examine_photos, score
+from leaflens.evaluation.scoring import examine_photos, reconsider_all, score
 from leaflens.models.card import Card
 from leaflens.models.folder import (
     CARD,
@@ -107,6 +107,8 @@ class Run:
             photos, evidence, _ = examine_photos(model, split.test or split.validation)
             part = "test" if split.test else "validation"
             method = f"The {part} photos, which had no part in training or calibration"
+        elif photos is split.validation:
+            evidence = reconsider_all(model, photos, evidence)
         report = score(model, photos, evidence, method)
         for note in (*trained.notes, *report.notes):
             say(note)
@@ -134,6 +136,7 @@ class Run:
             photo_counts=dict(sorted(trained.photo_counts.items())),
             preprocessing=backbone.preprocessing,
             calibration=trained.calibration,
+            closer_look=(self.base.card if self.base else self.recipe).closer_look,
             backbone=backbone.name,
             parameters=backbone.parameters,
             credits=trained.credits,

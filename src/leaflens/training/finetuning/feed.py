@@ -61,7 +61,7 @@ class Feed:
         roomy = replace(recipe.preprocessing, size=recipe.size * 8 // 7)
         self._train = _decoded(train, roomy, folder / "train.npy")
         self._validation = _decoded(validation, recipe.preprocessing, folder / "check.npy")
-        ramp = np.linspace(0, 255, roomy.size).round().astype(np.uint8)
+        ramp = np.arange(2, 256, 4, dtype=np.uint8)
         self._coordinates = np.dstack(np.broadcast_arrays(ramp, ramp[:, None], ramp))
         if recipe.ddt:
             plain = map(self.plain, range(len(train)))
@@ -103,12 +103,12 @@ class Feed:
         return augment(pixels, self.recipe.size, *self._changes(row, key))
 
     def _origins(self, rows: Rows, key: Key, side: int) -> Tensor:
-        """A picture of coordinates, framed just as the photos were."""
+        """A small picture of coordinates, framed just as the photos were."""
         grids = [
             reframe(self._cropped(self._coordinates, row), side, *self._changes(row, key))
             for row in rows
         ]
-        return torch.from_numpy(np.array(grids))[..., :2].flatten(1, 2) / 127.5 - 1
+        return torch.from_numpy(np.array(grids))[..., :2].flatten(1, 2) / 128 - 1
 
     def _changes(self, row: int, key: Key) -> tuple[Augmentation, Generator]:
         if self.recipe.copies > 1:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from leaflens.datasets.split import Split
 from leaflens.errors import UsageError
@@ -38,7 +37,7 @@ def prepare_lessons(split: Split, feed: Feed, folder: Path) -> Lessons | None:
     names = source_names(split.train, teacher.sources)
     wanted = teacher.sources or names.values()
     rows = np.flatnonzero([names[photo.source] in wanted for photo in split.train])
-    pictures = map(feed.plain, rows.tolist())
+    photos = [split.train[row] for row in rows]
     if teacher.model:
         model = load(teacher.model)
         if model.card.preprocessing.finds_leaf or model.card.preprocessing.fit != feed.recipe.fit:
@@ -47,13 +46,13 @@ def prepare_lessons(split: Split, feed: Feed, folder: Path) -> Lessons | None:
                 "It needs the same fit, and no step that looks for the leaf."
             )
         credits = model.card.credits
-        features = map_ahead(lambda each: model.backbone.features(Image.fromarray(each)), pictures)
+        features = map_ahead(lambda photo: model.backbone.features(photo.content()), photos)
     else:
         network = pretrained_network(str(teacher.backbone), feed.recipe.size)
+        pictures = map(feed.plain, rows.tolist())
         credits, features = [credit_for(network.trunk)], describe_all(network, pictures)
     seen = stored_rows(folder / "lessons.npy", lambda: _records(features), len(rows), "Teacher")
     embeddings = np.array(seen["embedding"], np.float32)
-    photos = [split.train[row] for row in rows]
     opinions = form_opinions(photos, embeddings, split.family, teacher.label_share)
     return Lessons(rows, embeddings, seen["cells"], opinions, credits)
 
