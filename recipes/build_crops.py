@@ -14,11 +14,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
+from onnx.numpy_helper import from_array, to_array
 
 from leaflens.datasets.split import Split
 from leaflens.models import folder as models
-from leaflens.models.backbone import Floats
+from leaflens.models.backbone import Backbone, Floats
 from leaflens.models.card import Credit
+from leaflens.training.finetuning.export import quantise_graph
 from leaflens.training.finetuning.pipeline import Tuned, tune_backbone
 from leaflens.training.recipe import Recipe, load_recipe
 from leaflens.training.refit import fit_last_layer, fit_on_backbone
@@ -34,6 +37,7 @@ MODELS = {
     "crops-open": (OPEN_SOURCES, "Leaf diseases, without the non-commercial data."),
 }
 VALIDATION_SHARE = 0.1
+UNTAUGHT_SHARE = 0.4
 SEED = 0
 
 
@@ -51,11 +55,31 @@ def tune(recipe: Recipe, split: Split, work: Path) -> Tuned:
     return tune_backbone(recipe, open_split, SEED, work / Run(recipe, work, SEED).key(open_split))
 
 
+def tune_both(split: Split, work: Path) -> Tuned:
+    """Two runs from the same start err differently, and the mean of their weights errs less."""
+    taught, untaught = (
+        tune(load_recipe(HERE / name, {"quantise": False}), split, work)
+        for name in ("crops.toml", "crops-untaught.toml")
+    )
+    exact = blend(taught.backbone, untaught.backbone, UNTAUGHT_SHARE)
+    return replace(taught, backbone=quantise_graph(exact, work))
+
+
+def blend(first: Backbone, second: Backbone, share: float) -> Backbone:
+    model, other = onnx.load_from_string(first.graph), onnx.load_from_string(second.graph)
+    theirs = {each.name: to_array(each) for each in other.graph.initializer}
+    for weights in model.graph.initializer:
+        if (own := to_array(weights)).dtype == np.float32:
+            mixed = (1 - share) * own + share * theirs[weights.name]
+            weights.CopyFrom(from_array(np.asarray(mixed, np.float32), weights.name))
+    return replace(first, graph=model.SerializeToString())
+
+
 def build(work: Path) -> None:
     recipe = load_recipe(HERE / "crops.toml")
     credits = tomllib.loads((HERE / "credits.toml").read_text(encoding="utf-8"))
     whole = split_all()
-    tuned = tune(recipe, whole, work)
+    tuned = tune_both(whole, work)
     embeddings = embed_all(whole.train, tuned.backbone)
     validation = embed_all(whole.validation, tuned.backbone)
     for name, (sources, description) in MODELS.items():

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from build_crops import HERE, SEED, finish, run_in_data_folder, ship, split_all
 
-from leaflens.models.folder import load, write_card
 from leaflens.training.finetuning.pipeline import tune_backbone
 from leaflens.training.recipe import load_recipe
 from leaflens.training.run import Run
@@ -21,16 +20,7 @@ def build(work: Path) -> None:
     split = split_all()
     tuned = tune_backbone(run.recipe, split, SEED, work / run.key(split))
     finish(run, tuned, split, (embed_all(split.train, tuned.backbone), tuned.validation_embeddings))
-    be_as_cautious_as_the_teacher(run.out)
     ship(run.out, DESCRIPTION)
-
-
-def be_as_cautious_as_the_teacher(built: Path) -> None:
-    """Each threshold rests on few field photos, and the weaker model should not be the bolder."""
-    card = load(built).card
-    sure = max(card.calibration.sure_probability, load("crops").card.calibration.sure_probability)
-    card.calibration = card.calibration.model_copy(update={"sure_probability": sure})
-    write_card(card, built)
 
 
 if __name__ == "__main__":

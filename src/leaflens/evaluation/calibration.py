@@ -18,6 +18,8 @@ from leaflens.models.decision import decide, softmax
 
 MIN_SURE_PROBABILITY = 0.85
 WANTED_RIGHT_WHEN_OK = 0.9
+# The first threshold to pass has had luck on its side, so it must pass with 95% confidence.
+_STANDARD_ERRORS = 1.645
 # The shares of right answers that may be `ok`. A wrong "healthy" costs the most, so it is stricter.
 FAMILIAR_SHARE = 0.9
 FAMILIAR_HEALTHY_SHARE = 0.75
@@ -153,7 +155,7 @@ def _sure_probability(probabilities: Floats, right: NDArray[np.bool_]) -> float:
         answered = right[probabilities >= threshold]
         if not len(answered):
             break
-        # The first threshold to pass has had luck on its side, so one standard error is held back.
-        if answered.mean() - answered.std() / np.sqrt(len(answered)) >= WANTED_RIGHT_WHEN_OK:
+        margin = _STANDARD_ERRORS * answered.std() / np.sqrt(len(answered))
+        if answered.mean() - margin >= WANTED_RIGHT_WHEN_OK:
             break
     return float(threshold)
