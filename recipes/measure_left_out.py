@@ -11,6 +11,7 @@ from figures import show
 
 from leaflens.catalog import is_healthy
 from leaflens.models.decision import decide
+from leaflens.models.folder import load
 from leaflens.training.recipe import load_recipe
 from leaflens.training.refit import fit_on_backbone
 from leaflens.training.trained import embed_all
@@ -28,11 +29,14 @@ def measure(work: Path) -> None:
     backbone = tuned.backbone
     embeddings = embed_all(known.train, backbone), embed_all(known.validation, backbone)
     trained = fit_on_backbone(backbone, recipe, known, *embeddings, tuned.opinions)
-    classifier = trained.classifier
+    classifier, own = trained.classifier, trained.calibration
+    # This weaker model may have set itself a stricter threshold, which would flatter the figures.
+    sure = min(own.sure_probability, load().card.calibration.sure_probability)
+    calibration = own.model_copy(update={"sure_probability": sure})
     for name in CROPS + DISEASES:
         photos = [p for p in (*whole.train, *whole.validation) if p.label.startswith(name)]
         evidence = classifier.examine(embed_all(photos, backbone))
-        answers = [decide([each], classifier.labels, trained.calibration) for each in evidence]
+        answers = [decide([each], classifier.labels, calibration) for each in evidence]
         show(f"`{name}`, `ok`", (each.status == "ok" for each in answers))
         if name in DISEASES:
             missed = (each.status == "ok" and is_healthy(each.ranking[0][0]) for each in answers)

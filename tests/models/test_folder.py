@@ -96,15 +96,15 @@ def test_the_lite_model_is_small_and_no_bolder_than_its_teacher():
 def test_models_of_format_1_keep_the_fingerprints_that_scans_store():
     stored = leaflens.load(Path(__file__).parents[1] / "stored/version-1/tiny")
     assert stored.fingerprint == "7dede9ce40f3"
+    assert stored.classifier.vote == 0
 
 
 @pytest.mark.parametrize(
     "step", [{}, {"segmentation": "grabcut"}, {"cut_to_leaf": True}, {"even_light": True}]
 )
-def test_a_leaf_step_travels_in_the_card_and_needs_format_2(folder, toy_model, step):
+def test_a_leaf_step_travels_in_the_card(folder, toy_model, step):
     steps = Preprocessing(**step)
     write_card(toy_model.card.model_copy(update={"preprocessing": steps}), folder)
     model = leaflens.load(folder)
-    assert json.loads((folder / "card.json").read_bytes())["format_version"] == (2 if step else 1)
     assert model.backbone.preprocessing == steps
     assert (model.fingerprint != toy_model.fingerprint) == bool(step)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_serializer
+from pydantic import BaseModel, ConfigDict, Field
 
 from leaflens.imaging.preprocessing import Preprocessing
 
@@ -30,7 +30,7 @@ class Calibration(BaseModel):
 
 
 class Card(BaseModel):
-    format_version: int = 1
+    format_version: int = FORMAT_VERSION
     description: str = ""
     labels: list[str] = Field(min_length=2)
     photo_counts: dict[str, int]
@@ -45,8 +45,3 @@ class Card(BaseModel):
     scores: dict[str, Any] = {}
     training: dict[str, Any] = {}
     """The recipe, the seed and the Leaflens version: enough to repeat the run."""
-
-    @field_serializer("format_version")
-    def _oldest_format_that_will_do(self, _read_as: int) -> int:
-        # A reader of format 1 would skip the leaf steps without a word, and answer wrongly.
-        return 2 if self.preprocessing.finds_leaf else 1

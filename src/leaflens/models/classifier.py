@@ -37,18 +37,22 @@ class Classifier:
     memory: Memory
     trained_on: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
     """Digests of the training files, so that an evaluation can leave them out."""
+    vote: float = 0
+    """What a photo's likeness to the remembered photos of a class adds to that class's logit."""
 
     def logits(self, embeddings: Floats) -> Floats:
+        """Of the last layer alone, without the vote."""
         return embeddings @ self.weights.T + self.bias
 
     def examine(self, embeddings: Floats) -> list[Evidence]:
         evidence: list[Evidence] = []
         for start in range(0, len(embeddings), _PHOTOS_AT_ONCE):
             chunk = embeddings[start : start + _PHOTOS_AT_ONCE]
-            remoteness, strangeness = self.memory.compare(
+            remoteness, likeness, strangeness = self.memory.compare(
                 self.space.points(chunk), len(self.labels)
             )
-            evidence += map(Evidence, self.logits(chunk), strangeness, remoteness.tolist())
+            logits = self.logits(chunk) + self.vote * likeness
+            evidence += map(Evidence, logits, strangeness, remoteness.tolist())
         return evidence
 
     def remembered_embeddings(self) -> Floats:
@@ -70,6 +74,7 @@ class Classifier:
             "weights": self.weights,
             "bias": self.bias,
             "trained_on": self.trained_on,
+            "vote": np.array(self.vote),
             **{each.name: getattr(self.space, each.name) for each in fields(Space)},
             **{each.name: getattr(self.memory, each.name) for each in fields(Memory)},
         }
@@ -79,4 +84,6 @@ class Classifier:
         space = Space(**{each.name: arrays[each.name] for each in fields(Space)})
         memory = Memory(**{each.name: arrays[each.name] for each in fields(Memory)})
         labels = tuple(arrays["labels"].tolist())
-        return cls(labels, arrays["weights"], arrays["bias"], space, memory, arrays["trained_on"])
+        layer = arrays["weights"], arrays["bias"]
+        vote = float(arrays.get("vote", 0))  # Format 1 has none.
+        return cls(labels, *layer, space, memory, arrays["trained_on"], vote)

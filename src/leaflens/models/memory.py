@@ -31,12 +31,13 @@ class Memory:
     def points(self) -> Floats:
         return self.codes * self.steps[:, None]
 
-    def compare(self, points: Floats, class_count: int) -> tuple[Floats, Floats]:
-        """Return each point's remoteness, and its strangeness for each class.
+    def compare(self, points: Floats, class_count: int) -> tuple[Floats, Floats, Floats]:
+        """Return each point's remoteness, and its likeness and strangeness for each class.
 
         Remoteness is the root mean square distance to the nearest points of any class.
-        Strangeness is the log of the cosine distance to a class's nearest points, over their own
-        spacing: field photos lie further apart than lab photos, and are no stranger for that.
+        Likeness is one less the cosine distance to a class's nearest points.
+        Strangeness is the log of that distance, over those points' own spacing: field photos lie
+        further apart than lab photos, and are no stranger for that.
         """
         # Unlike a matrix product, this starts no BLAS threads to compete with the backbone's.
         products = np.vecdot(self.points[:, None], points).T
@@ -50,9 +51,11 @@ class Memory:
         classes, places, counted = self._neighbourhoods
         near, rows = order[:, places], np.arange(len(points))[:, None, None]
         distance = _mean(distances[rows, near[..., :NEAREST]], counted[:, :NEAREST])
-        strangeness = np.full((len(points), class_count), np.inf, np.float32)
+        likeness = np.zeros((len(points), class_count), np.float32)
+        strangeness = np.full_like(likeness, np.inf)
+        likeness[:, classes] = 1 - distance
         strangeness[:, classes] = np.log(distance / _mean(self.spacing[near], counted))
-        return remoteness, strangeness
+        return remoteness, likeness, strangeness
 
     @cached_property
     def _neighbourhoods(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:

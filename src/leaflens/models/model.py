@@ -104,7 +104,8 @@ class Model:
         if not wants_closer_look(self.card, first):
             return first
         closer = self.backbone.features(middle_of(self.card.preprocessing.load(photo)))
-        return replace(first, logits=(first.logits + self.classifier.logits(closer.embedding)) / 2)
+        [second] = self.classifier.examine(closer.embedding[None])
+        return replace(first, logits=(first.logits + second.logits) / 2)
 
     def answer(
         self, path: str | None, evidence: Sequence[Evidence], crop: str | None, top: int

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -48,8 +49,9 @@ def train_extended(base: Model, split: Split) -> Trained:
         ),
         Change(
             photos="the kept sample of old training photos",
-            before=accuracy(old.labels, old.examine(kept), kept_truth),
-            after=accuracy(labels, classifier.examine(kept), kept_truth),
+            # Without the vote, since each of these photos would vote for itself.
+            before=accuracy(old.labels, replace(old, vote=0).examine(kept), kept_truth),
+            after=accuracy(labels, replace(classifier, vote=0).examine(kept), kept_truth),
         ),
     ]
     added = sorted(set(labels) - set(old.labels))

@@ -1,6 +1,7 @@
 """Fit a linear classifier to embeddings, afresh or on top of an old one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,8 @@ _PENALTY = 0.1
 _CHANGE_PENALTY = 0.05
 _NEW_CLASS_PENALTY = 0.005
 _BLEND_WEIGHT = 8
+# Neighbours mend about one field answer in a hundred; any value from 5 to 10 did as well.
+_VOTE = 7
 
 
 def fit_classifier(
@@ -33,7 +36,8 @@ def fit_classifier(
     wanted = np.eye(len(labels))[targets] if soft_targets is None else soft_targets
     layer = _solve(points, wanted * photo_weights[:, None], np.zeros_like(wanted), _PENALTY)
     weights, bias = space.layer_for_embeddings(*layer)
-    return Classifier(tuple(labels), weights, bias, space, remember(points, targets, memory_mb))
+    memory = remember(points, targets, memory_mb)
+    return Classifier(tuple(labels), weights, bias, space, memory, vote=_VOTE)
 
 
 def extend_classifier(
@@ -62,8 +66,12 @@ def extend_classifier(
     layer = _solve(points, wanted, offsets, penalties)
     more_weights, more_bias = old.space.layer_for_embeddings(*layer)
     memory = remember(points[: -len(blends)], np.concatenate([targets, place[old.memory.targets]]))
-    return Classifier(
-        tuple(labels), weights + more_weights, bias + more_bias, old.space, memory, old.trained_on
+    return replace(
+        old,
+        labels=tuple(labels),
+        weights=weights + more_weights,
+        bias=bias + more_bias,
+        memory=memory,
     )
 
 

@@ -32,7 +32,7 @@ def fit_on_backbone(
     """`head` holds the weights and bias to keep; without it they are fitted afresh."""
     classifier = fit_last_layer(recipe, split.train, embeddings, opinions)
     if head:
-        classifier = replace(classifier, weights=head[0], bias=head[1])
+        classifier = replace(classifier, weights=head[0], bias=head[1], vote=0)
     # The backbone has learnt the training photos, so only validation photos can calibrate it.
     evidence = classifier.examine(validation_embeddings)
     calibration = calibrate(classifier.labels, split.validation, evidence, split.disputed)
