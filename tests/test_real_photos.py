@@ -6,7 +6,7 @@ import leaflens
 from leaflens.training.run import read_report
 
 
-@pytest.mark.parametrize(("name", "floor"), [("plantdoc", 0.7), ("apple-china", 0.962)])
+@pytest.mark.parametrize(("name", "floor"), [("plantdoc", 0.72), ("apple-china", 0.962)])
 def test_the_shipped_model_is_right_in_the_field(real_data, name, floor):
     report = leaflens.evaluate(real_data / name / "test")
     assert report.accuracy >= floor

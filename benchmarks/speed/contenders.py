@@ -24,6 +24,14 @@ def lite():
     return crops("crops-lite")
 
 
+def torn():
+    """The worst case: every photo gets the closer look."""
+    from leaflens.models import closer_look
+
+    closer_look.TORN_PROBABILITY = 2
+    return crops()
+
+
 def floor():
     """Decoding and the bare network: no resizing, no refusal and no result."""
     import numpy as np
@@ -76,7 +84,8 @@ def seconds(work, argument):
 
 if __name__ == "__main__":
     name, mode, *folders = sys.argv[1:]
-    one, many = {each.__name__: each for each in (crops, lite, floor, papers, ultralytics)}[name]()
+    contenders = (crops, lite, torn, floor, papers, ultralytics)
+    one, many = {each.__name__: each for each in contenders}[name]()
     figures = []
     for folder in folders:
         files = sorted(map(str, Path(folder).iterdir()))

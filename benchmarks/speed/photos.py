@@ -1,6 +1,7 @@
 """Photo files that no contender has seen, made from a few originals."""
 
 import io
+import shutil
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -21,4 +22,13 @@ def write_photos(originals: Path, size: tuple[int, int], count: int, folder: Pat
     for number, content in enumerate(islice(cycle(encoded), count)):
         # Decoders stop at the end marker.
         (folder / f"{number}.jpg").write_bytes(content + f"{folder.name} {number}".encode())
+    return folder
+
+
+def copy_classes(classes: Path, count: int, folder: Path) -> Path:
+    """The first `count` photos of each class."""
+    for each in classes.iterdir():
+        (folder / each.name).mkdir(parents=True)
+        for file in sorted(each.iterdir())[:count]:
+            shutil.copy(file, folder / each.name)
     return folder

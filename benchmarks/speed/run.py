@@ -1,7 +1,7 @@
 """Time Leaflens and its peers in turn: python benchmarks/speed/run.py DATA
 
-DATA holds `camera`, with full-size JPEG photos, and `grapevine-cultivars`. It needs Linux, the
-`train` and `test` extras, 3 GB of disk, and `pip install ultralytics`, which is kept offline.
+DATA holds `camera`, with full-size JPEG photos, `grapevine-cultivars` and `apple-orchard`. It needs
+Linux, the `train` and `test` extras, 3 GB of disk, and `pip install ultralytics`, kept offline.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from contenders import YOLO_MODEL
-from photos import CAMERA, SMALL, write_photos
+from photos import CAMERA, SMALL, copy_classes, write_photos
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent / "resilience"))
@@ -47,12 +47,14 @@ def row(work: str, ours: float, peer: str, theirs: float, note: str = "") -> Non
 
 
 def time_warm(camera: Path, small: Path) -> None:
-    names = ("crops", "lite", "papers", "ultralytics", "floor")
+    names = ("crops", "lite", "torn", "papers", "ultralytics", "floor")
     figures = [script("contenders.py", name, "one", camera, small) for name in names]
     works = ("One 12-megapixel JPEG, warm", "One small photo, warm")
-    for work, ours, lite, papers, ultralytics, floor in zip(works, *figures, strict=True):
+    for work, ours, lite, torn, papers, ultralytics, floor in zip(works, *figures, strict=True):
         row(work, ours, "The papers' way", papers, f"Floor: {1000 * floor:.1f} ms")
         row(work, ours, "Ultralytics", ultralytics)
+        row(f"{work}, closer look", torn, "The papers' way", papers)
+        row(f"{work}, closer look", torn, "Ultralytics", ultralytics)
         row(f"{work}, crops-lite", lite, "Ultralytics", ultralytics)
 
 
@@ -89,6 +91,32 @@ def time_folder(folder: Path, site: Path) -> None:
     row(f"HTTP, {CLIENTS} clients, scans stored", each, "Our folder rate", ours, note)
 
 
+def weigh_folder(folder: Path) -> None:
+    """With the quicker model, since the batch code is the same for all."""
+    files, peaks = sorted(folder.iterdir()), []
+    for copies in (1, 10):
+        linked = folder.with_name(f"linked-{copies}")
+        linked.mkdir()
+        for number, file in enumerate(files * copies):
+            (linked / f"{number}.jpg").hardlink_to(file)
+        command = [*LEAFLENS, "predict", linked, "--model=crops-lite", f"--out={linked}.csv"]
+        peaks.append(f"{whole_process(command)[1]:.0f} MB at {len(files) * copies:,} photos")
+    print("| Peak memory of the command on a folder | | | | |", ", ".join(peaks), "|", flush=True)
+
+
+def time_growth(classes: Path, scratch: Path) -> None:
+    few, many = (copy_classes(classes, count, scratch / f"set-{count}") for count in (24, 240))
+    for name in ("check", "train"):
+        seconds = []
+        for photos in (few, many, many):
+            os.environ["LEAFLENS_CACHE_DIR"] = f"{photos}-{name}-cache"
+            options = ["--out", scratch / "model", "--overwrite"] if name == "train" else []
+            seconds.append(whole_process([*LEAFLENS, name, photos, *options])[0])
+        small, large, again = seconds
+        note = f"{small:.1f} s, {large:.1f} s, and {again:.1f} s when run again"
+        print(f"| `{name}`, ten times the photos | | | | {large / small:.1f}x the time | {note} |")
+
+
 def time_finetuning(photos: Path) -> None:
     [ours], [theirs] = (script("finetuning.py", name, photos) for name in ("leaflens", "plain"))
     row("Fine-tuning", ours, "A plain fp32 timm loop", theirs)
@@ -113,4 +141,6 @@ if __name__ == "__main__":
         time_commands(few)
         many = write_photos(originals, CAMERA, arguments.photos, scratch / "folder")
         time_folder(many, scratch / "site")
+        weigh_folder(many)
+        time_growth(arguments.data / "apple-orchard/train", scratch)
         time_finetuning(leaves)

@@ -8,7 +8,7 @@ from leaflens.models.classifier import Evidence
 from leaflens.models.decision import softmax
 
 # Above this, the second look no longer changes which class wins.
-_TORN_PROBABILITY = 0.6
+TORN_PROBABILITY = 0.6
 _MIDDLE = Box().widened(-0.175)
 
 
@@ -17,7 +17,7 @@ def wants_closer_look(card: Card, first: Evidence) -> bool:
     return bool(
         card.closer_look
         and first.remoteness <= calibration.max_remoteness
-        and softmax(first.logits / calibration.temperature).max() < _TORN_PROBABILITY
+        and softmax(first.logits / calibration.temperature).max() < TORN_PROBABILITY
     )
 
 
