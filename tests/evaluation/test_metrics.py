@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import binomtest
@@ -66,6 +68,13 @@ def test_calibration_undoes_overconfidence_and_refuses_few_known_photos():
     assert calibration.temperature == pytest.approx(3, rel=0.1)
     assert np.mean([each.status == "unknown" for each, _ in later]) < 0.015
     assert np.mean([each.ranking[0][0] == t for each, t in later if each.status == "ok"]) > 0.9
+
+
+def test_the_sure_probability_stays_within_reach():
+    photos = [LabelledPhoto("", label, "", None, None, None) for label in ["a"] * 2000 + ["b"]]
+    photos[-1] = replace(photos[-1], source="hard")
+    evidence = [Evidence(np.array([3.0, 0]), np.zeros(2), 0.5)] * len(photos)
+    assert calibrate(["a", "b"], photos, evidence).sure_probability == 0.99
 
 
 @pytest.mark.parametrize(("photo_count", "is_raised"), [(50, True), (5000, False)])

@@ -151,7 +151,7 @@ def best_temperature(logits: Floats, targets: NDArray[np.intp]) -> float:
 
 def _sure_probability(probabilities: Floats, right: NDArray[np.bool_]) -> float:
     """The lowest threshold above which answers are right often enough."""
-    for threshold in np.arange(MIN_SURE_PROBABILITY, 1, 0.01).round(2):
+    for threshold in np.arange(round(100 * MIN_SURE_PROBABILITY), 100) / 100:
         answered = right[probabilities >= threshold]
         if not len(answered):
             break
