@@ -37,7 +37,8 @@ def whole_process(command: list) -> tuple[float, float]:
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
+    # `check` exits with 1 when it finds a doubtful label.
+    assert os.waitstatus_to_exitcode(status) in (0, "check" in command), command
     return time.perf_counter() - started, usage.ru_maxrss * 1024 / 10**6
 
 
