@@ -12,7 +12,15 @@ from measure_crops import measure
 import leaflens
 from leaflens.training.recipe import load_recipe
 
-PLAIN = {"teacher": None, "stages.2.cutmix": 0, "stages.2.epochs": 12}
+PLAIN = {
+    "teacher": None,
+    "size": 192,
+    "batch_size": 24,
+    "source_weights.plantdoc": 4,
+    "augmentation.min_area": 0.35,
+    "stages.2.epochs": 12,
+    "stages.2.weight_decay": 0.02,
+}
 
 
 def train_and_measure(work: Path) -> None:
