@@ -7,7 +7,7 @@ from leaflens.models.card import Card
 from leaflens.models.classifier import Evidence
 from leaflens.models.decision import softmax
 
-# Above this, the second look no longer changes which class wins.
+# A higher value gained nothing more on validation photos, and each look takes time.
 TORN_PROBABILITY = 0.6
 _MIDDLE = Box().widened(-0.175)
 
