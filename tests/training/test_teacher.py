@@ -16,7 +16,6 @@ from leaflens.training.recipe import Augmentation
 
 torch = pytest.importorskip("torch", reason="fine-tuning needs the [train] extra")
 
-from leaflens.training.finetuning.cutmix import mix, random_window  # noqa: E402
 from leaflens.training.finetuning.imitation import Imitation  # noqa: E402
 from leaflens.training.finetuning.lessons import Lessons  # noqa: E402
 from leaflens.training.finetuning.network import Network  # noqa: E402
@@ -55,32 +54,25 @@ def test_cells_are_matched_by_place_through_flips_and_dropped_patches(make_feed)
     network, rows = Network(feed.recipe, 3), np.arange(feed.photo_count)
     colours = feed.view(rows, 0).float().view(-1, 4, 16, 4, 16, 3).mean((2, 4)).flatten(1, 2)
 
-    def loss(cells, photos=rows, window=None, told=True):
+    def loss(cells, photos=rows):
         lessons = Lessons(rows[:30], colours[:30, 0].numpy(), cells[:30].numpy(), {}, [])
         imitation = Imitation(Teacher(model="x", embedding_weight=0), lessons, network, 64)
         imitation.prepare(network, feed)
         network.begin_stage(Stage(epochs=1, patch_drop=0.5))
         batch = feed.batch(photos, (1,))
-        pixels = batch.pixels if window is None else mix(batch.pixels, colours, window)[0]
-        pooled, own = network.train().features(pixels)
-        kept = network.cells_kept()
-        return imitation.loss(batch, photos, pooled, own, kept, window if told else None).item()
+        pooled, own = network.train().features(batch.pixels)
+        return imitation.loss(batch, photos, pooled, own, network.cells_kept()).item()
 
     assert loss(colours) < 0.5 * loss(colours.roll(6, 1))
     assert loss(colours, rows[30:]) == 0
-    window, shuffled = torch.zeros(64, 64), np.random.default_rng(0).permutation(rows)
-    window[16:48] = 1
-    assert loss(colours, shuffled, window) < 0.8 * loss(colours, shuffled, window, told=False)
 
 
-@given(st.integers(0, 10_000))
-def test_mixed_labels_count_by_the_area_that_each_photo_shows(seed):
-    torch.manual_seed(seed)
-    pixels = torch.arange(3, dtype=torch.uint8).view(3, 1, 1, 1).expand(3, 20, 20, 3)
-    mixed, targets = mix(pixels, torch.eye(3), random_window(20))
-    areas = torch.stack([each.flatten().bincount(minlength=3) for each in mixed]) / 1200
-    assert torch.allclose(targets, areas, atol=1e-6)
-    assert (targets.diagonal() >= 0.5).all()
+def test_depth_keeps_a_transformers_first_blocks_and_fits_no_other_network(make_feed):
+    recipe = make_feed({"backbone": "test_vit", "depth": 2}).recipe
+    assert len(Network(recipe, 3).trunk.blocks) == 2
+    for change in ({"depth": 99}, {"backbone": "test_resnet"}):
+        with pytest.raises(leaflens.UsageError, match="depth needs"):
+            Network(recipe.model_copy(update=change), 3)
 
 
 def test_a_model_teaches_a_small_network_and_passes_on_its_terms_and_caution(
@@ -89,7 +81,7 @@ def test_a_model_teaches_a_small_network_and_passes_on_its_terms_and_caution(
     cautious = shutil.copytree(toy_model_folder, tmp_path / "cautious")
     calibration = toy_model.card.calibration.model_copy(update={"sure_probability": 0.995})
     write_card(toy_model.card.model_copy(update={"calibration": calibration}), cautious)
-    overrides = {"teacher.model": str(cautious), "head.refit": True, "stages.2.cutmix": 0.3}
+    overrides = {"teacher.model": str(cautious), "head.refit": True}
     student = leaflens.train(photos, tmp_path / "small", recipe=tiny, overrides=overrides)
     assert student.card.scores["accuracy"] > 0.75
     assert student.card.credits == toy_model.card.credits != []

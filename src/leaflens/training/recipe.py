@@ -88,7 +88,6 @@ class Stage(Section):
     schedule: Literal["cosine", "plateau", "constant"] = "cosine"
     patience: Count | None = None
     patch_drop: Rate = 0
-    cutmix: Share = 0
     views: Count = 1
 
 
@@ -97,6 +96,7 @@ class Recipe(Section):
     backbone: str | None = None
     pretrained: bool = True
     plain_twin: str | None = None
+    depth: Count | None = None
     size: Annotated[int, Field(ge=32, le=1024)] = 224
     fit: Fit = "squash"
     segmentation: Segmentation = "none"

@@ -54,40 +54,21 @@ class Imitation(nn.Module):
         _solve(self.guess_embedding, torch.cat(pooled), self.embeddings[sample], penalty=0.5)
 
     def loss(
-        self,
-        batch: Batch,
-        photos: Rows,
-        pooled: Tensor,
-        cells: Tensor,
-        kept: Tensor | None,
-        window: Tensor | None,
+        self, batch: Batch, photos: Rows, pooled: Tensor, cells: Tensor, kept: Tensor | None
     ) -> Tensor:
         """A mean over the whole batch, in which photos that the teacher has not seen count 0."""
         assert batch.origins is not None
-        taught = np.flatnonzero(np.isin(photos, self.lessons.photos))
-        lessons, device = np.searchsorted(self.lessons.photos, photos[taught]), pooled.device
-        origins = batch.origins(self.side).to(device)
-        wanted = self._cells_at(lessons, origins[taught]) - self.cell_mean
+        rows = np.flatnonzero(np.isin(photos, self.lessons.photos))
+        lessons, device = np.searchsorted(self.lessons.photos, photos[rows]), pooled.device
+        origins = batch.origins(self.side).to(device)[rows]
+        if kept is not None:
+            origins = origins.take_along_dim(kept[rows, :, None], 1)
         with fast_precision(device):
-            guessed_cells = self.guess_cells(cells)
-        guessed_embeddings, total = self.guess_embedding(pooled), pooled.new_zeros(())
-        for step, shown in self._places(window):
-            rows = (taught + step) % len(photos)
-            theirs, shown = wanted, shown.to(device)
-            if kept is not None:
-                theirs, shown = wanted.take_along_dim(kept[rows, :, None], 1), shown[kept[rows]]
-            cell_gaps = _gaps(guessed_cells[rows], theirs) * shown
-            embedding_gaps = _gaps(guessed_embeddings[rows], self.embeddings[lessons])
-            total = total + self.teacher.cell_weight * cell_gaps.mean(1).sum()
-            total = total + self.teacher.embedding_weight * (embedding_gaps * shown.mean(-1)).sum()
-        return total / len(photos)
-
-    def _places(self, window: Tensor | None) -> list[tuple[int, Tensor]]:
-        """How many rows further on a photo shows, and how much of each cell it has there."""
-        if window is None:
-            return [(0, torch.ones(self.side**2))]
-        inside = adaptive_avg_pool2d(window[None], self.side).flatten()
-        return [(0, 1 - inside), (1, inside)]
+            guessed_cells = self.guess_cells(cells[rows])
+        cell_gaps = _gaps(guessed_cells, self._cells_at(lessons, origins) - self.cell_mean)
+        embedding_gaps = _gaps(self.guess_embedding(pooled[rows]), self.embeddings[lessons])
+        total = self.teacher.cell_weight * cell_gaps.mean(1).sum()
+        return (total + self.teacher.embedding_weight * embedding_gaps.sum()) / len(photos)
 
     def _cells_at(self, lessons: Rows, origins: Tensor) -> Tensor:
         """The teacher's view of the places that the network's cells show."""

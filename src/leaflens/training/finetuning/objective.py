@@ -6,7 +6,6 @@ from torch.nn.functional import cross_entropy
 
 from leaflens.errors import UsageError
 from leaflens.models.backbone import Floats
-from leaflens.training.finetuning.cutmix import mix, random_window
 from leaflens.training.finetuning.device import fast_precision
 from leaflens.training.finetuning.feed import Batch, Feed
 from leaflens.training.finetuning.imitation import Imitation
@@ -28,14 +27,12 @@ class Objective(nn.Module):
         self.network, self.targets = network, torch.from_numpy(targets)
         self.auxiliary_layers = recipe.head.auxiliary
         self.auxiliary = auxiliary_classifiers(network, recipe, targets.shape[1])
-        self.cutmix_share = 0.0
         self.imitation = None
         if recipe.teacher and lessons:
             self.imitation = Imitation(recipe.teacher, lessons, network, recipe.size)
 
     def begin_stage(self, stage: Stage) -> list[dict[str, object]]:
         """Return the optimiser's groups."""
-        self.cutmix_share = stage.cutmix
         groups = self.network.begin_stage(stage)
         helpers = [p for name, p in self.named_parameters() if not name.startswith("network.")]
         rate = stage.head_learning_rate or stage.learning_rate
@@ -61,12 +58,8 @@ class Objective(nn.Module):
             logits = network.classify(frozen_features.to(device))
             return cross_entropy(logits, targets), logits
         assert batch.pixels is not None
-        pixels, window = batch.pixels, None
-        if self.cutmix_share and torch.rand(()) < self.cutmix_share:
-            window = random_window(pixels.shape[1])
-            pixels, targets = mix(pixels, targets, window)
         with fast_precision(device), network.tapping(self.auxiliary_layers) as tapped:
-            pooled, cells = network.features(pixels.to(device))
+            pooled, cells = network.features(batch.pixels.to(device))
             guesses = [head(each) for head, each in zip(self.auxiliary, tapped, strict=True)]
         logits = network.classify(pooled.float())
         loss = cross_entropy(logits, targets)
@@ -74,7 +67,7 @@ class Objective(nn.Module):
             loss = loss + _AUXILIARY_WEIGHT * cross_entropy(guess.float(), targets)
         if self.imitation:
             kept = network.cells_kept()
-            loss = loss + self.imitation.loss(batch, photos, pooled.float(), cells, kept, window)
+            loss = loss + self.imitation.loss(batch, photos, pooled.float(), cells, kept)
         return loss, logits
 
 

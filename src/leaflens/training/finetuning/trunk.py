@@ -5,6 +5,7 @@ from typing import Any
 import timm
 from timm.layers.squeeze_excite import SEModule
 from timm.models.vgg import VGG
+from timm.models.vision_transformer import VisionTransformer
 from torch import nn
 
 import leaflens.training.finetuning.slim_inception  # noqa: F401  Registers it with timm.
@@ -19,6 +20,10 @@ def create_trunk(recipe: Recipe) -> Any:
     trunk = _create(name, recipe.pretrained and not twin, recipe.size, recipe.drop_path)
     if twin:
         _start_from_twin(trunk, _create(twin, recipe.pretrained, recipe.size, 0))
+    if recipe.depth:
+        if not isinstance(trunk, VisionTransformer) or recipe.depth > len(trunk.blocks):
+            raise UsageError(f"depth needs a plain ViT with {recipe.depth} blocks, unlike {name}.")
+        trunk.blocks = trunk.blocks[: recipe.depth]
     if isinstance(trunk, VGG):
         # Its dense layers are never run, and would add 480 MB to every checkpoint.
         del trunk.pre_logits
