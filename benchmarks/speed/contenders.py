@@ -1,16 +1,13 @@
-"""From a photo file to an answer, each contender's way: contenders.py NAME one|all FOLDER...
+"""From a photo file to an answer, each contender's way: contenders.py NAME
 
-It prints, for each folder, the seconds that a photo took: the median when they come one by one,
-and the mean when the contender is handed the whole folder.
+It reads paths, one a line, and prints the seconds that each took: a photo, or a whole folder.
 """
 
-import statistics
 import sys
 import time
 from pathlib import Path
 
 YOLO_MODEL = "yolo26n-cls.yaml"
-WARM_UP = 5
 
 
 def crops(name="crops"):
@@ -76,21 +73,12 @@ def ultralytics():
     )
 
 
-def seconds(work, argument):
-    started = time.perf_counter()
-    work(argument)
-    return time.perf_counter() - started
-
-
 if __name__ == "__main__":
-    name, mode, *folders = sys.argv[1:]
     contenders = (crops, lite, torn, floor, papers, ultralytics)
-    one, many = {each.__name__: each for each in contenders}[name]()
-    figures = []
-    for folder in folders:
-        files = sorted(map(str, Path(folder).iterdir()))
-        if mode == "one":
-            figures.append(statistics.median([seconds(one, file) for file in files][WARM_UP:]))
-        else:
-            figures.append(seconds(lambda each: sum(1 for _ in many(each)), folder) / len(files))
-    print(*figures)
+    # What the libraries print must not pass for a time.
+    times, sys.stdout = sys.stdout, sys.stderr
+    one, many = {each.__name__: each for each in contenders}[sys.argv[1]]()
+    for path in map(str.strip, sys.stdin):
+        is_folder, started = Path(path).is_dir(), time.perf_counter()
+        _ = sum(1 for _ in many(path)) if is_folder else one(path)
+        print(time.perf_counter() - started, file=times, flush=True)

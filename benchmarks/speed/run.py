@@ -1,7 +1,8 @@
 """Time Leaflens and its peers in turn: python benchmarks/speed/run.py DATA
 
-DATA holds `camera`, with full-size JPEG photos, `grapevine-cultivars` and `apple-orchard`. It needs
-Linux, the `train` and `test` extras, 3 GB of disk, and `pip install ultralytics`, kept offline.
+DATA holds `camera`, with full-size JPEG photos, `plantdoc`, `grapevine-cultivars` and
+`apple-orchard`. It needs Linux, the `train` and `test` extras, 3 GB of disk, and
+`pip install ultralytics`, which is kept offline.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from pathlib import Path
 
 from contenders import YOLO_MODEL
 from photos import CAMERA, SMALL, copy_classes, write_photos
+from turns import take_turns
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent / "resilience"))
@@ -23,13 +25,7 @@ from harness import LEAFLENS, Client, Server, scratch_folder  # noqa: E402
 
 YOLO = [sys.executable, "-c", "from ultralytics.cfg import entrypoint; entrypoint()"]
 CLIENTS = 8
-
-
-def script(name: str, *arguments: object) -> list[float]:
-    """Each contender has a process of its own, so that none inherits another's threads."""
-    command = [sys.executable, HERE / name, *arguments]
-    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    return [float(word) for word in output.splitlines()[-1].split()]
+COLD_PHOTOS = 2
 
 
 def whole_process(command: list) -> tuple[float, float]:
@@ -47,16 +43,20 @@ def row(work: str, ours: float, peer: str, theirs: float, note: str = "") -> Non
     print("|", " | ".join(cells), "|", note, "|", flush=True)
 
 
-def time_warm(camera: Path, small: Path) -> None:
-    names = ("crops", "lite", "torn", "papers", "ultralytics", "floor")
-    figures = [script("contenders.py", name, "one", camera, small) for name in names]
-    works = ("One 12-megapixel JPEG, warm", "One small photo, warm")
-    for work, ours, lite, torn, papers, ultralytics, floor in zip(works, *figures, strict=True):
-        row(work, ours, "The papers' way", papers, f"Floor: {1000 * floor:.1f} ms")
-        row(work, ours, "Ultralytics", ultralytics)
-        row(f"{work}, closer look", torn, "The papers' way", papers)
-        row(f"{work}, closer look", torn, "Ultralytics", ultralytics)
-        row(f"{work}, crops-lite", lite, "Ultralytics", ultralytics)
+def time_warm(work: str, folder: Path, turn: int) -> None:
+    """Means, so that closer looks count. Turns start cold, so their first photos do not."""
+    files = sorted(folder.iterdir())
+    turns = [files[start : start + turn] for start in range(0, len(files), turn)]
+    seconds = take_turns(["crops", "lite", "torn", "papers", "ultralytics", "floor"], turns)
+    ours, lite, torn, papers, ultralytics, floor = (
+        statistics.fmean(each for taken in own[1:] for each in taken[COLD_PHOTOS:])
+        for own in seconds.values()
+    )
+    row(work, ours, "The papers' way", papers, f"Floor: {1000 * floor:.1f} ms")
+    row(work, ours, "Ultralytics", ultralytics)
+    row(f"{work}, closer look", torn, "The papers' way", papers)
+    row(f"{work}, closer look", torn, "Ultralytics", ultralytics)
+    row(f"{work}, crops-lite", lite, "Ultralytics", ultralytics)
 
 
 def time_commands(camera: Path) -> None:
@@ -72,9 +72,8 @@ def time_commands(camera: Path) -> None:
 
 def time_folder(folder: Path, site: Path) -> None:
     files = sorted(folder.iterdir())
-    [ours], [theirs] = (
-        script("contenders.py", name, "all", folder) for name in ("crops", "ultralytics")
-    )
+    seconds = take_turns(["crops", "ultralytics"], [files[:1], [folder]])
+    ours, theirs = (own[-1][0] / len(files) for own in seconds.values())
     row(f"A folder of {len(files):,} such JPEGs", ours, "Ultralytics", theirs)
 
     with Server(site, model="crops") as server, ThreadPoolExecutor(CLIENTS) as pool:
@@ -119,7 +118,10 @@ def time_growth(classes: Path, scratch: Path) -> None:
 
 
 def time_finetuning(photos: Path) -> None:
-    [ours], [theirs] = (script("finetuning.py", name, photos) for name in ("leaflens", "plain"))
+    ours, theirs = (
+        float(subprocess.check_output([sys.executable, HERE / "finetuning.py", name, photos]))
+        for name in ("leaflens", "plain")
+    )
     row("Fine-tuning", ours, "A plain fp32 timm loop", theirs)
 
 
@@ -135,8 +137,10 @@ if __name__ == "__main__":
         os.environ.update(
             YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_CONFIG_DIR=str(scratch)
         )
-        few = write_photos(originals, CAMERA, 35, scratch / "camera")
-        time_warm(few, write_photos(leaves, SMALL, 65, scratch / "small"))
+        few = write_photos(originals, CAMERA, 64, scratch / "camera")
+        time_warm("One 12-megapixel JPEG, warm", few, turn=8)
+        small = write_photos(arguments.data / "plantdoc/test", SMALL, 234, scratch / "small")
+        time_warm("One small field photo, warm", small, turn=18)
         if arguments.warm_only:
             sys.exit()
         time_commands(few)
