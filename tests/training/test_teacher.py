@@ -34,7 +34,7 @@ def test_a_wrong_label_is_softened_and_a_right_one_stands(split):
     targets = soft_targets(photos, labels, opinions, smoothing=0.3)
     assert targets.sum(1) == pytest.approx(1)
     assert targets[0, [truth[0], wrong]] == pytest.approx([0.5, 0.5], abs=0.1)
-    assert (targets[np.arange(1, len(truth) - 1), truth[1:-1]] > 0.75).all()
+    assert (targets[np.arange(1, len(truth) - 1), truth[1:-1]] > 0.85).all()
     assert sorted(targets[-1]) == pytest.approx([0.1, 0.1, 0.8])
 
 

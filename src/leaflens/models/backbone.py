@@ -51,7 +51,9 @@ class Backbone:
     parameters: int
 
     def features(self, photo: PhotoSource) -> Features:
-        pixels = self.preprocessing.pixels(photo)
+        return self.features_of_pixels(self.preprocessing.pixels(photo))
+
+    def features_of_pixels(self, pixels: NDArray[np.uint8]) -> Features:
         # Many photos go faster with a core each than with all the cores in turn.
         session = self._one_core if is_worker_thread() else self._all_cores
         embedding, cells = session.run(["embedding", "cells"], {"pixels": pixels[None]})

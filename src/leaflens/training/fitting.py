@@ -30,11 +30,15 @@ def fit_classifier(
     photo_weights: Floats,
     soft_targets: Floats | None = None,
     memory_mb: float = MEMORY_MB,
+    views: Floats | None = None,
 ) -> Classifier:
+    """A photo shares its weight with its `views`, which teach the layer and are not remembered."""
     space = learn_space(embeddings, targets)
     points = space.points(embeddings)
     wanted = np.eye(len(labels))[targets] if soft_targets is None else soft_targets
-    layer = _solve(points, wanted * photo_weights[:, None], np.zeros_like(wanted), _PENALTY)
+    versions = [points, *([] if views is None else map(space.points, views.swapaxes(0, 1)))]
+    wanted = np.tile(wanted * photo_weights[:, None] / len(versions), (len(versions), 1))
+    layer = _solve(np.vstack(versions), wanted, np.zeros_like(wanted), _PENALTY)
     weights, bias = space.layer_for_embeddings(*layer)
     memory = remember(points, targets, memory_mb)
     return Classifier(tuple(labels), weights, bias, space, memory, vote=_VOTE)

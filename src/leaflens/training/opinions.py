@@ -1,12 +1,15 @@
 """A teacher's second opinion of each label, which keeps wrong labels from being learnt by heart."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leaflens.datasets.photos import LabelledPhoto
 from leaflens.evaluation.calibration import best_temperature
 from leaflens.models.backbone import Floats
+from leaflens.models.classifier import Classifier
 from leaflens.models.decision import softmax
 from leaflens.training.fitting import fit_classifier
 from leaflens.training.folds import assign_folds, out_of_fold_evidence
@@ -21,11 +24,13 @@ def form_opinions(
     """Cross-validated, so that a photo's own label has no part in the opinion of it."""
     labels = sorted({photo.label for photo in photos})
     targets = np.searchsorted(labels, [photo.label for photo in photos])
-    evidence = out_of_fold_evidence(
-        lambda rows: fit_classifier(labels, embeddings[rows], targets[rows], np.ones(len(rows))),
-        embeddings,
-        assign_folds(photos, family),
-    )
+
+    def fit(rows: NDArray[np.intp]) -> Classifier:
+        # With a vote, a wrong label would sway the opinions of its neighbours.
+        fitted = fit_classifier(labels, embeddings[rows], targets[rows], np.ones(len(rows)))
+        return replace(fitted, vote=0)
+
+    evidence = out_of_fold_evidence(fit, embeddings, assign_folds(photos, family))
     logits = np.array([each.logits for each in evidence], np.float64)
     shares = share * softmax(logits / best_temperature(logits, targets))
     return {

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -30,15 +31,15 @@ class Head(Section):
     refit: bool = False
     taps: list[str] = []
     normalise: bool = False
+    augmented_views: Annotated[int, Field(ge=0, le=100)] = 0
     auxiliary: list[str] = []
     memory_mb: Annotated[float, Field(gt=0, le=1000)] = MEMORY_MB
 
     @model_validator(mode="after")
-    def _changed_embeddings_are_learnt(self) -> Self:
-        if self.taps and not self.refit:
-            raise ValueError("taps need refit = true")
-        if self.normalise and not self.refit:
-            raise ValueError("normalise needs refit = true")
+    def _is_refitted_if_changed(self) -> Self:
+        for name in ("taps", "normalise", "augmented_views"):
+            if getattr(self, name) and not self.refit:
+                raise ValueError(f"{name} would have no effect without refit = true")
         return self
 
 
@@ -124,6 +125,11 @@ class Recipe(Section):
         return Preprocessing(
             self.size, self.fit, self.segmentation, self.cut_to_leaf, self.even_light
         )
+
+    @property
+    def roomy_preprocessing(self) -> Preprocessing:
+        """A little larger than the input, so that an augmenting crop is no enlargement."""
+        return replace(self.preprocessing, size=self.size * 8 // 7)
 
     @model_validator(mode="after")
     def _head_fits_the_backbone(self) -> Self:

@@ -28,9 +28,10 @@ def fit_on_backbone(
     validation_embeddings: Floats,
     opinions: Opinions,
     head: tuple[Floats, Floats] | None = None,
+    views: Floats | None = None,
 ) -> Trained:
     """`head` holds the weights and bias to keep; without it they are fitted afresh."""
-    classifier = fit_last_layer(recipe, split.train, embeddings, opinions)
+    classifier = fit_last_layer(recipe, split.train, embeddings, opinions, views)
     if head:
         classifier = replace(classifier, weights=head[0], bias=head[1], vote=0)
     # The backbone has learnt the training photos, so only validation photos can calibrate it.
@@ -56,7 +57,11 @@ def _no_bolder_than(teachers: Calibration, own: Calibration) -> Calibration:
 
 
 def fit_last_layer(
-    recipe: Recipe, photos: Sequence[LabelledPhoto], embeddings: Floats, opinions: Opinions
+    recipe: Recipe,
+    photos: Sequence[LabelledPhoto],
+    embeddings: Floats,
+    opinions: Opinions,
+    views: Floats | None = None,
 ) -> Classifier:
     truth = [photo.label for photo in photos]
     labels = sorted(set(truth))
@@ -64,4 +69,5 @@ def fit_last_layer(
     weights = photo_weights(photos, recipe.balance_classes, recipe.balance_sources)
     wanted = soft_targets(photos, labels, opinions)
     targets = np.searchsorted(labels, truth)
-    return fit_classifier(labels, embeddings, targets, weights, wanted, recipe.head.memory_mb)
+    memory_mb = recipe.head.memory_mb
+    return fit_classifier(labels, embeddings, targets, weights, wanted, memory_mb, views)

@@ -55,6 +55,8 @@ class Engine:
         if self.device.type == "cpu":
             avoid_slow_cpu_gradients(self.network)
         self.feed, self.recipe, self.folder, self.team = feed, feed.recipe, folder, team
+        # On the CPU, threads that augment ahead would only take cores from the network.
+        self._load_each: Any = map if self.device.type == "cpu" else map_ahead
         self.position = Position()
         self._optimiser_state: dict[str, Any] | None = None
         self._saved_at = time.monotonic()
@@ -114,8 +116,7 @@ class Engine:
             rows = self.team.share(batches[index])
             return self.feed.batch(rows, (0, number, index)) if views is None else Batch(rows)
 
-        # On the CPU, threads that augment ahead would only take cores from the network.
-        loaded = (map if self.device.type == "cpu" else map_ahead)(load, left)
+        loaded = self._load_each(load, left)
         started = time.monotonic()
         for batch in track(loaded, title, len(left)) if views is None else loaded:
             share_done = (len(losses) + (position.batch + 0.5) / len(batches)) / stage.epochs
@@ -207,9 +208,10 @@ class Engine:
 
     def _pool(self, pixels_of: Callable[[Rows], Tensor], count: int, title: str = "") -> Tensor:
         batches = self.team.share(self.feed.in_batches(count))
+        loaded = self._load_each(pixels_of, batches)
         own = [
-            self.network.describe(pixels_of(rows))[0]
-            for rows in (track(batches, title) if title else batches)
+            self.network.describe(pixels)[0]
+            for pixels in (track(loaded, title, len(batches)) if title else loaded)
         ]
         return torch.cat([pooled for share in self.team.gather(own) for pooled in share])
 

@@ -1,7 +1,7 @@
 """Batches of training and validation photos."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -57,9 +57,7 @@ class Feed:
         self._weights = np.resize(weights, self.row_count)
         self._targets = np.searchsorted(labels, [photo.label for photo in train])
         self.validation_targets = torch.tensor([labels.index(photo.label) for photo in validation])
-        # Kept a little larger than the input, so that a crop is not at once an enlargement.
-        roomy = replace(recipe.preprocessing, size=recipe.size * 8 // 7)
-        self._train = _decoded(train, roomy, folder / "train.npy")
+        self._train = _decoded(train, recipe.roomy_preprocessing, folder / "train.npy")
         self._validation = _decoded(validation, recipe.preprocessing, folder / "check.npy")
         ramp = np.arange(2, 256, 4, dtype=np.uint8)
         self._coordinates = np.dstack(np.broadcast_arrays(ramp, ramp[:, None], ramp))

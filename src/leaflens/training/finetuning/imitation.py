@@ -50,8 +50,8 @@ class Imitation(nn.Module):
             their_cells.append(theirs.flatten(0, 1))
         wanted = torch.cat(their_cells)
         self.cell_mean.copy_(wanted.mean(0))
-        _solve(self.guess_cells, torch.cat(own_cells), wanted - wanted.mean(0), penalty=1e-3)
-        _solve(self.guess_embedding, torch.cat(pooled), self.embeddings[sample], penalty=0.5)
+        solve_layer(self.guess_cells, torch.cat(own_cells), wanted - wanted.mean(0), penalty=1e-3)
+        solve_layer(self.guess_embedding, torch.cat(pooled), self.embeddings[sample], penalty=0.5)
 
     def loss(
         self, batch: Batch, photos: Rows, pooled: Tensor, cells: Tensor, kept: Tensor | None
@@ -85,7 +85,7 @@ def _gaps(guessed: Tensor, wanted: Tensor) -> Tensor:
     return 1 - cosine_similarity(guessed.float(), wanted.to(guessed.device), -1)
 
 
-def _solve(layer: nn.Linear, inputs: Tensor, wanted: Tensor, penalty: float) -> None:
+def solve_layer(layer: nn.Linear, inputs: Tensor, wanted: Tensor, penalty: float) -> None:
     """Ridge regression, with the penalty as a share of a feature's usual variance."""
     centred = inputs - inputs.mean(0)
     products = centred.T @ centred

@@ -29,6 +29,7 @@ from leaflens.training.opinions import Opinions, soft_targets
 from leaflens.training.recipe import Recipe
 from leaflens.training.refit import fit_last_layer, fit_on_backbone
 from leaflens.training.trained import Trained, embed_all
+from leaflens.training.views import embed_views
 
 MAX_EXPORT_ERROR = 0.01
 MAX_QUANTISATION_LOSS = 0.005
@@ -53,9 +54,9 @@ def train_finetuned(recipe: Recipe, split: Split, seed: int, folder: Path) -> Tr
     if (embeddings := tuned.training_embeddings) is None:
         embeddings = embed_all(split.train, tuned.backbone)
     head = None if recipe.head.refit else tuned.head
-    trained = fit_on_backbone(
-        tuned.backbone, recipe, split, embeddings, tuned.validation_embeddings, tuned.opinions, head
-    )
+    views = embed_views(split.train, tuned.backbone, recipe, seed)
+    rows = embeddings, tuned.validation_embeddings
+    trained = fit_on_backbone(tuned.backbone, recipe, split, *rows, tuned.opinions, head, views)
     trained.history, trained.notes, trained.credits = tuned.history, tuned.notes, tuned.credits
     return trained
 
