@@ -30,12 +30,11 @@ COLD_PHOTOS = 2
 
 def whole_process(command: list) -> tuple[float, float]:
     """Return its seconds and its peak memory in MB."""
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
+    printed = subprocess.check_output([sys.executable, HERE / "whole_process.py", *command])
+    seconds, peak_mb, exit_code = map(float, printed.split())
     # `check` exits with 1 when it finds a doubtful label.
-    assert os.waitstatus_to_exitcode(status) in (0, "check" in command), command
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 10**6
+    assert exit_code in (0, "check" in command), command
+    return seconds, peak_mb
 
 
 def row(work: str, ours: float, peer: str, theirs: float, note: str = "") -> None:
