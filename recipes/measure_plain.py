@@ -5,29 +5,26 @@ Fine-tunes the same network on the labels alone, and prints its test figures.
 
 from pathlib import Path
 
-from build_crops import LITE, run_in_data_folder, split_all
-from finishing import Exported
+from build_crops import run_in_data_folder
+from build_lite import RECIPE, train
 from measure_crops import measure
-from networks import train_network
 
 import leaflens
 from leaflens.training.recipe import load_recipe
 
-# Labels alone are soon learnt by heart, so the run is shorter, and its best epoch is kept.
 PLAIN = {
     "teacher": None,
-    "batch_size": 128,
-    "epoch_size": 10_000,
-    "label_smoothing": 0.05,
-    "stages.1.epochs": 15,
-    "stages.1.learning_rate": 1e-3,
+    "size": 192,
+    "batch_size": 24,
+    "source_weights.plantdoc": 4,
+    "augmentation.min_area": 0.35,
+    "stages.2.epochs": 12,
+    "stages.2.weight_decay": 0.02,
 }
 
 
 def train_and_measure(work: Path) -> None:
-    whole = split_all()
-    learnt = train_network(load_recipe(LITE, PLAIN), whole, {}, work)
-    Exported(learnt, whole, {}, work).save(whole, [], work / "plain")
+    train(load_recipe(RECIPE, PLAIN), work / "plain")
     measure(leaflens.load(work / "plain"), Path())
 
 
