@@ -1,5 +1,7 @@
+import os
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -8,15 +10,18 @@ from synthetic import write_leaves
 import leaflens
 from leaflens.cli.main import main
 
+# Tests run side by side, so a thread that spins while it waits takes another test's core.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def cache_of_the_tests(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("LEAFLENS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
-        patch.delenv("LEAFLENS_CACHE_MB", raising=False)
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setenv("LEAFLENS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        monkeypatch.delenv("LEAFLENS_CACHE_MB", raising=False)
         yield
 
 
@@ -27,9 +32,10 @@ def toy_photos(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def toy_model_folder(toy_photos, tmp_path_factory):
-    """A real model, quick-trained on drawn leaves."""
+    """A real model, quick-trained on drawn leaves, with the backbone that is quickest to run."""
     folder = tmp_path_factory.mktemp("models") / "toy"
-    leaflens.train(toy_photos, out=folder)
+    with patch("leaflens.training.quick.BACKBONE_MODEL", "crops-lite"):
+        leaflens.train(toy_photos, out=folder)
     return folder
 
 

@@ -28,6 +28,20 @@ def photos(tmp_path):
 
 
 @pytest.fixture
+def many(photos):
+    """A folder with enough photos that a run can be caught in the middle."""
+
+    def fill(count):
+        folder = photos.with_name("many")
+        folder.mkdir()
+        for number in range(count):
+            (folder / f"{number}.jpg").hardlink_to(photos / f"apple___rust/70{number % 3}.jpg")
+        return folder.name
+
+    return fill
+
+
+@pytest.fixture
 def examined(monkeypatch):
     """The photos that this process has run a model on."""
     real, photos = Model.examine, []

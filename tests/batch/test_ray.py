@@ -54,7 +54,9 @@ def env(s3_server):
     # Ray's sockets need a shorter path than pytest's folders have.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         Path(home, "sitecustomize.py").write_text(LOOPBACK_GUARD)
-        yield os.environ | {"HOME": home, "RAY_TMPDIR": home, "PYTHONPATH": home}
+        # Ray's workers usually give way to all else, and would starve beside other tests.
+        fair = {"RAY_worker_niceness": "0"}
+        yield os.environ | fair | {"HOME": home, "RAY_TMPDIR": home, "PYTHONPATH": home}
         refused = Path(home, "refused")
         assert not refused.exists(), refused.read_text()
 
@@ -78,17 +80,12 @@ def title(process):
     return ""
 
 
-def many_names(count):
-    """Each row of a long batch then has a path of its own."""
-    return ["./" * n + f"photos/apple___rust/70{n % 3}.jpg" for n in range(count)]
-
-
 def test_two_nodes_give_one_processs_rows_though_a_worker_is_killed(
-    cluster, env, start, predict, bucket, toy_model_folder, tmp_path
+    cluster, env, start, predict, bucket, many, toy_model_folder, tmp_path
 ):
     model = shutil.copytree(toy_model_folder, tmp_path / "model")
     not_unicode = shutil.copy("photos/apple___rust/700.jpg", os.fsdecode(b"\xd2\xb6\xc6.jpg"))
-    paths = ["photos", f"s3://{bucket.name}", "gone.jpg", not_unicode, *many_names(100)]
+    paths = ["photos", f"s3://{bucket.name}", "gone.jpg", not_unicode, many(600)]
     options = ["--format", "csv", "--crop", "apple", "--top", "2"]
     command = start(*paths, *options, "--model", model, "--ray", cluster.address, env=env)
     # By now the model is loaded, and no node has had a task.
@@ -109,10 +106,10 @@ def test_two_nodes_give_one_processs_rows_though_a_worker_is_killed(
 
 
 def test_a_run_that_is_killed_on_ray_resumes_on_a_local_cluster(
-    cluster, env, start, predict, photos, tmp_path
+    cluster, env, start, predict, many, tmp_path
 ):
     only_here = "/proc/self/cwd/photos/maize___healthy/700.jpg"
-    call = [only_here, *many_names(50), "--heatmaps", "maps", "--out", "out.jsonl"]
+    call = [only_here, many(200), "--heatmaps", "maps", "--out", "out.jsonl"]
     killed = start(*call, "--ray", cluster.address, env=env)
     killed.wait_for_lines(tmp_path / "out.jsonl", 2)
     killed.kill_and_wait()

@@ -32,22 +32,22 @@ def rows_in(name="out.jsonl"):
 
 
 @pytest.mark.parametrize("out", ["out.jsonl", "out.csv"])
-def test_a_killed_run_resumes_past_half_a_row(start, predict, photos, examined, tmp_path, out):
-    paths = ["photos"] + ["./" * n + "photos/apple___rust/700.jpg" for n in range(1, 41)]
+def test_a_killed_run_resumes_past_half_a_row(start, predict, many, examined, tmp_path, out):
+    paths = ["photos", many(300)]
     killed = start(*paths, "--out", out)
     killed.wait_for_lines(tmp_path / out, 9)
     killed.kill_and_wait()
     os.truncate(out, Path(out).stat().st_size - 20)
 
     resumed = predict(*paths, "--out", out)
-    assert 0 < len(examined) <= 46 - 7
+    assert 0 < len(examined) <= 306 - 7
     assert "Resuming" in resumed.err
     content = Path(out).read_bytes()
-    assert sorted(os.listdir()) == [out, "photos"]  # noqa: PTH208
+    assert sorted(os.listdir()) == ["many", out, "photos"]  # noqa: PTH208
 
     examined.clear()
     afresh = predict(*paths, "--out", out)
-    assert len(examined) == 46
+    assert len(examined) == 306
     assert content == Path(out).read_bytes()
     assert resumed.code == afresh.code == 1
     assert resumed.err.splitlines()[-1] == afresh.err.splitlines()[-1]
