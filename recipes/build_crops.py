@@ -21,6 +21,7 @@ from leaflens.datasets.split import Split
 from leaflens.models import folder as models
 from leaflens.models.backbone import Backbone, Floats
 from leaflens.models.card import Credit
+from leaflens.training.drawings import embed_non_leaves
 from leaflens.training.finetuning.export import quantise_graph
 from leaflens.training.finetuning.pipeline import Tuned, tune_backbone
 from leaflens.training.recipe import Recipe, load_recipe
@@ -99,7 +100,10 @@ def finish(run: Run, tuned: Tuned, split: Split, rows: tuple[Floats, Floats]) ->
     trained = fit_on_backbone(tuned.backbone, run.recipe, split, *rows, tuned.opinions)
     # The thresholds are set, so the last layer may now learn from the validation photos too.
     split = replace(split, train=split.train + split.validation, validation=[])
-    trained.classifier = fit_last_layer(run.recipe, split.train, np.vstack(rows), tuned.opinions)
+    non_leaves = embed_non_leaves(tuned.backbone, run.recipe.head.drawn_non_leaves)
+    trained.classifier = fit_last_layer(
+        run.recipe, split.train, np.vstack(rows), tuned.opinions, non_leaves=non_leaves
+    )
     trained.photo_counts = Counter(photo.label for photo in split.train)
     trained.history, trained.notes, trained.credits = tuned.history, tuned.notes, tuned.credits
     run.save(trained, split, sum(epoch["seconds"] for epoch in tuned.history))

@@ -1,7 +1,8 @@
 """The space in which a model compares photos.
 
 Embeddings are standardised, and the directions in which photos of one class differ most (light,
-background, pose) are shrunk, so that distance is about the leaf.
+background, pose) are shrunk, so that distance is about the leaf. The one towards non-leaves may be
+stretched.
 """
 
 from dataclasses import dataclass

@@ -13,7 +13,7 @@ from leaflens.models.backbone import Floats
 from leaflens.models.classifier import Classifier
 from leaflens.models.decision import softmax
 from leaflens.training.recipe import MEMORY_MB
-from leaflens.training.remembering import learn_space, remember
+from leaflens.training.remembering import learn_space, remember, stretch_towards
 
 _PENALTY = 0.1
 _CHANGE_PENALTY = 0.05
@@ -31,6 +31,7 @@ def fit_classifier(
     soft_targets: Floats | None = None,
     memory_mb: float = MEMORY_MB,
     views: Floats | None = None,
+    non_leaves: Floats | None = None,
 ) -> Classifier:
     """A photo shares its weight with its `views`, which teach the layer and are not remembered."""
     space = learn_space(embeddings, targets)
@@ -40,6 +41,9 @@ def fit_classifier(
     wanted = np.tile(wanted * photo_weights[:, None] / len(versions), (len(versions), 1))
     layer = _solve(np.vstack(versions), wanted, np.zeros_like(wanted), _PENALTY)
     weights, bias = space.layer_for_embeddings(*layer)
+    if non_leaves is not None:
+        space = stretch_towards(space, embeddings, non_leaves)
+        points = space.points(embeddings)
     memory = remember(points, targets, memory_mb)
     return Classifier(tuple(labels), weights, bias, space, memory, vote=_VOTE)
 

@@ -14,6 +14,7 @@ from leaflens.models.card import Calibration
 from leaflens.models.classifier import Classifier
 from leaflens.models.folder import load
 from leaflens.training.balancing import photo_weights
+from leaflens.training.drawings import embed_non_leaves
 from leaflens.training.fitting import fit_classifier
 from leaflens.training.opinions import Opinions, soft_targets
 from leaflens.training.recipe import Recipe
@@ -31,7 +32,8 @@ def fit_on_backbone(
     views: Floats | None = None,
 ) -> Trained:
     """`head` holds the weights and bias to keep; without it they are fitted afresh."""
-    classifier = fit_last_layer(recipe, split.train, embeddings, opinions, views)
+    non_leaves = embed_non_leaves(backbone, recipe.head.drawn_non_leaves)
+    classifier = fit_last_layer(recipe, split.train, embeddings, opinions, views, non_leaves)
     if head:
         classifier = replace(classifier, weights=head[0], bias=head[1], vote=0)
     # The backbone has learnt the training photos, so only validation photos can calibrate it.
@@ -62,6 +64,7 @@ def fit_last_layer(
     embeddings: Floats,
     opinions: Opinions,
     views: Floats | None = None,
+    non_leaves: Floats | None = None,
 ) -> Classifier:
     truth = [photo.label for photo in photos]
     labels = sorted(set(truth))
@@ -70,4 +73,6 @@ def fit_last_layer(
     wanted = soft_targets(photos, labels, opinions)
     targets = np.searchsorted(labels, truth)
     memory_mb = recipe.head.memory_mb
-    return fit_classifier(labels, embeddings, targets, weights, wanted, memory_mb, views)
+    return fit_classifier(
+        labels, embeddings, targets, weights, wanted, memory_mb, views, non_leaves
+    )
