@@ -45,6 +45,18 @@ def toy_model(toy_model_folder):
 
 
 @pytest.fixture(scope="session")
+def transformer_toy_model(toy_photos, tmp_path_factory):
+    """On the backbone that users' quick training gets."""
+    return leaflens.train(toy_photos, out=tmp_path_factory.mktemp("models") / "toy")
+
+
+@pytest.fixture(params=["toy_model", "transformer_toy_model"])
+def each_toy_model(request):
+    """For what depends on the kind of backbone."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
 def real_data():
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"
     if not folder.is_dir():

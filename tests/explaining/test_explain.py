@@ -45,12 +45,12 @@ def test_the_sheet_has_the_answer_and_every_view(run, photo, toy_model_folder, d
     assert Image.open("叶片.explain.jpg").width > 4 * TILE
 
 
-def test_the_ddt_box_lies_on_the_leaf_when_the_model_cuts_to_it(toy_model, drawn):
+def test_the_ddt_box_lies_on_the_leaf_when_the_model_cuts_to_it(each_toy_model, drawn):
     steps = Preprocessing(fit="pad", segmentation="threshold", cut_to_leaf=True)
     model = replace(
-        toy_model,
-        card=toy_model.card.model_copy(update={"preprocessing": steps}),
-        backbone=replace(toy_model.backbone, preprocessing=steps),
+        each_toy_model,
+        card=each_toy_model.card.model_copy(update={"preprocessing": steps}),
+        backbone=replace(each_toy_model.backbone, preprocessing=steps),
     )
     wide = Image.new("RGB", (768, 256), "gray")
     wide.paste(draw_leaf(), (512, 0))
@@ -60,8 +60,8 @@ def test_the_ddt_box_lies_on_the_leaf_when_the_model_cuts_to_it(toy_model, drawn
 
 
 @pytest.mark.parametrize("picture", [draw_noise(), Image.new("RGB", (2000, 1))])
-def test_what_is_no_leaf_gets_a_sheet_without_a_heat_map(toy_model, drawn, picture):
-    explanation.explanation_sheet(toy_model, picture)
+def test_what_is_no_leaf_gets_a_sheet_without_a_heat_map(each_toy_model, drawn, picture):
+    explanation.explanation_sheet(each_toy_model, picture)
     [(title, _, panels)] = drawn
     assert (title, panels[3].caption) == ("unknown", "None, since there is no answer")
 

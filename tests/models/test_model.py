@@ -14,8 +14,8 @@ from leaflens.models.heatmap import draw_heatmap, heat_of_cells
 
 
 @pytest.mark.parametrize("label", TOY_CLASSES)
-def test_new_photos_get_their_label(toy_model, label):
-    result = toy_model.predict(draw_leaf(label, seed=500, size=(800, 600)))
+def test_new_photos_get_their_label(each_toy_model, label):
+    result = each_toy_model.predict(draw_leaf(label, seed=500, size=(800, 600)))
     assert result.predictions[0].label == label
     assert len(result.predictions) == 3
 
@@ -30,9 +30,12 @@ def test_path_bytes_image_and_array_give_one_answer(toy_model, tmp_path):
 
 
 @pytest.mark.parametrize("picture", [draw_noise(), Image.new("RGB", (99, 99), "green")])
-@pytest.mark.parametrize("name", ["toy", "crops", "crops-lite", "crops-open"])
-def test_something_else_is_unknown(toy_model, name, picture):
-    result = (toy_model if name == "toy" else leaflens.load(name)).predict(picture, crop="apple")
+@pytest.mark.parametrize(
+    "name", ["toy_model", "transformer_toy_model", "crops", "crops-lite", "crops-open"]
+)
+def test_something_else_is_unknown(request, name, picture):
+    model = request.getfixturevalue(name) if "toy" in name else leaflens.load(name)
+    result = model.predict(picture, crop="apple")
     assert (result.status, result.predictions) == ("unknown", [])
 
 
@@ -53,19 +56,19 @@ def test_an_unknown_crop_lists_the_known_ones(toy_model):
         toy_model.predict(draw_leaf(), crop="rice")
 
 
-def test_the_heat_map_lies_on_the_leaf(toy_model):
+def test_the_heat_map_lies_on_the_leaf(each_toy_model):
     leaf = draw_leaf("apple___rust", seed=503)
     before = np.asarray(leaf, int)
-    heat = np.abs(np.asarray(toy_model.heatmap(leaf), int) - before).sum(2)
+    heat = np.abs(np.asarray(each_toy_model.heatmap(leaf), int) - before).sum(2)
     on_leaf = np.ptp(before, axis=2) > 20
     assert heat[on_leaf].mean() > 5 * heat[~on_leaf].mean()
 
 
-def test_one_huge_cell_does_not_take_all_the_heat(toy_model):
-    cells = toy_model.backbone.features(draw_leaf("apple___rust", seed=503)).cells
-    before = heat_of_cells(cells, toy_model.classifier, "apple___rust")
+def test_one_huge_cell_does_not_take_all_the_heat(each_toy_model):
+    cells = each_toy_model.backbone.features(draw_leaf("apple___rust", seed=503)).cells
+    before = heat_of_cells(cells, each_toy_model.classifier, "apple___rust")
     cells[15] = 30 * cells[before.argmax()]
-    after = heat_of_cells(cells, toy_model.classifier, "apple___rust")
+    after = heat_of_cells(cells, each_toy_model.classifier, "apple___rust")
     assert after == pytest.approx(before, abs=0.1)
 
 
