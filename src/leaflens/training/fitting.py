@@ -42,7 +42,7 @@ def fit_classifier(
     layer = _solve(np.vstack(versions), wanted, np.zeros_like(wanted), _PENALTY)
     weights, bias = space.layer_for_embeddings(*layer)
     if non_leaves is not None:
-        space = stretch_towards(space, embeddings, non_leaves)
+        space = stretch_towards(space, points, non_leaves)
         points = space.points(embeddings)
     memory = remember(points, targets, memory_mb)
     return Classifier(tuple(labels), weights, bias, space, memory, vote=_VOTE)

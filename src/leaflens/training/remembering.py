@@ -30,16 +30,15 @@ def learn_space(embeddings: Floats, targets: NDArray[np.intp]) -> Space:
     return Space(centre, spread, directions, ((sizes[-1] + 1e-6) / (sizes + 1e-6)).clip(0.02))
 
 
-def stretch_towards(space: Space, leaves: Floats, non_leaves: Floats) -> Space:
+def stretch_towards(space: Space, leaf_points: Floats, non_leaves: Floats) -> Space:
     """Non-leaves lie to one side of the leaves, but one direction in hundreds counts little."""
     direction = space.points(non_leaves).mean(0)
     direction -= direction @ space.directions.T @ space.directions
     direction /= np.linalg.norm(direction) + 1e-9
-    points = space.points(leaves)
-    variance = (points @ direction).var()
+    variance = (leaf_points @ direction).var()
     if variance < 1e-6:
         return space
-    factor = np.sqrt(_NON_LEAF_SHARE * points.var(0).sum() / variance).clip(1)
+    factor = np.sqrt(_NON_LEAF_SHARE * leaf_points.var(0).sum() / variance).clip(1)
     return replace(
         space,
         directions=np.vstack([space.directions, direction]),
