@@ -14,7 +14,6 @@ from leaflens.training.recipe import load_recipe
 
 PLAIN = {
     "teacher": None,
-    "head.drawn_non_leaves": 0,
     "size": 192,
     "batch_size": 24,
     "source_weights.plantdoc": 4,
