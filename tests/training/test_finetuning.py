@@ -9,6 +9,7 @@ import pytest
 from synthetic import draw_leaf
 
 import leaflens
+from leaflens.training.drawings import draw_non_leaf
 from leaflens.training.recipe import Stage, load_recipe
 
 torch = pytest.importorskip("torch", reason="fine-tuning needs the [train] extra")
@@ -37,6 +38,14 @@ def test_a_fine_tuned_model_learns_predicts_and_explains(compared):
     )
     assert model.heatmap(draw_leaf()).tobytes() != draw_leaf().tobytes()
     assert b"site-packages" not in model.backbone.graph
+
+
+def test_a_fine_tuned_convolutional_model_refuses_drawings_that_it_has_not_seen(compared):
+    model = leaflens.load(compared[0] / "tiny")
+    drawings = (draw_non_leaf(256, np.random.default_rng(seed)) for seed in range(5000, 5040))
+    evidence = [model.examine(each) for each in drawings]
+    assert np.mean([each.non_leaf_score for each in evidence]) > 0.5
+    assert sum(model.answer(None, [each], None, 1).status == "unknown" for each in evidence) >= 36
 
 
 def test_recipes_are_compared_on_the_same_test_photos(compared):

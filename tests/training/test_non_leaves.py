@@ -1,6 +1,13 @@
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from leaflens.datasets.photos import LabelledPhoto
+from leaflens.evaluation.calibration import calibrate, extend_calibration
+from leaflens.models.classifier import Classifier
+from leaflens.models.decision import decide
 from leaflens.training.drawings import embed_non_leaves
 from leaflens.training.fitting import extend_classifier, fit_classifier
 
@@ -15,36 +22,74 @@ def scatter(count, seed, apart=0):
     return (noise + 8 * targets[:, None] * SIDE[0] + apart * SIDE[1]).astype(np.float32), targets
 
 
-def fit(non_leaves):
-    return fit_classifier("ab", *scatter(1000, 1), np.ones(1000), non_leaves=non_leaves)
+def photos_of(labels):
+    return [LabelledPhoto(str(n), each, "", None, None, Path()) for n, each in enumerate(labels)]
 
 
-def share_refused(classifier):
-    leaves, others = (
-        [each.remoteness for each in classifier.examine(embeddings)]
-        for embeddings, _ in (scatter(200, 2), scatter(200, 3, apart=8))
-    )
-    return np.mean(np.array(others) > max(leaves))
+def train(non_leaves):
+    classifier = fit_classifier("ab", *scatter(1000, 1), np.ones(1000), non_leaves=non_leaves)
+    evidence = classifier.examine(scatter(200, 2)[0])
+    return classifier, calibrate("ab", photos_of("ab" * 100), evidence)
 
 
-def test_new_non_leaves_become_remote_and_the_last_layer_stays():
-    plain, warned = fit(None), fit(scatter(200, 4, apart=8)[0])
-    assert share_refused(plain) < 0.5
-    assert share_refused(warned) > 0.95
-    assert warned.weights == pytest.approx(plain.weights)
+def statuses(classifier, calibration, apart):
+    evidence = classifier.examine(scatter(200, 3, apart)[0])
+    return np.array([decide([each], classifier.labels, calibration).status for each in evidence])
 
 
-def test_an_extended_model_still_has_its_photos_and_its_refusals():
-    warned = fit(scatter(200, 4, apart=8)[0])
-    more, targets = scatter(20, 5)
-    assert warned.space.embeddings(warned.space.points(more)) == pytest.approx(more, abs=1e-3)
-    assert share_refused(extend_classifier(warned, "ab", more, targets)) > 0.95
+def share_refused(classifier, calibration, apart):
+    return np.mean(statuses(classifier, calibration, apart) == "unknown")
+
+
+@pytest.fixture(scope="module")
+def warned():
+    return train(scatter(200, 4, apart=8)[0])
+
+
+def test_non_leaves_that_lie_near_the_leaves_are_refused_and_leaves_are_not(warned):
+    assert share_refused(*train(None), apart=8) < 0.5
+    assert share_refused(*warned, apart=8) > 0.95
+    assert share_refused(*warned, apart=0) <= 0.02
+
+
+def test_a_photo_halfway_to_the_limit_is_not_ok(warned):
+    classifier, calibration = warned
+    leaf = classifier.examine(classifier.class_means)[0]
+    photos = [
+        replace(leaf, non_leaf_score=share * calibration.max_non_leaf_score)
+        for share in (0.4, 0.6, 1.1)
+    ]
+    reasons = [decide([each], "ab", calibration).reason_code for each in photos]
+    assert reasons == [None, "unfamiliar", "not_recognised"]
+
+
+def test_the_score_is_saved(warned):
+    classifier, calibration = warned
+    assert share_refused(Classifier.from_arrays(classifier.to_arrays()), calibration, 8) > 0.95
+
+
+def extended(warned, label, apart):
+    classifier, calibration = warned
+    labels, more = sorted({*"ab", label}), scatter(80, 5, apart)[0][::2]
+    classifier = extend_classifier(classifier, labels, more[:20], np.full(20, labels.index(label)))
+    evidence = classifier.examine(more[20:])
+    return classifier, extend_calibration(calibration, labels, photos_of(label * 20), evidence)
+
+
+def test_an_extended_model_keeps_its_refusals(warned):
+    assert share_refused(*extended(warned, "a", apart=0), apart=8) > 0.95
+
+
+def test_a_new_class_that_was_taken_for_no_leaf_is_recognised(warned):
+    of_the_class = statuses(*extended(warned, "c", apart=8), apart=8)[::2]
+    assert np.mean(of_the_class == "unknown") < 0.1
+    assert np.mean(of_the_class == "ok") > 0.2
 
 
 def test_a_backbone_that_sees_no_difference_is_left_alone():
     same = np.ones((20, 12), np.float32)
     classifier = fit_classifier("ab", same, np.arange(20) % 2, np.ones(20), non_leaves=same)
-    assert np.isfinite(classifier.examine(same)[0].remoteness)
+    assert classifier.examine(same)[0].non_leaf_score == 0
 
 
 def test_drawings_differ_from_each_other_and_repeat(toy_model):

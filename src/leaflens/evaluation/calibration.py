@@ -14,7 +14,7 @@ from leaflens.errors import DataError
 from leaflens.models.backbone import Floats
 from leaflens.models.card import Calibration
 from leaflens.models.classifier import Evidence
-from leaflens.models.decision import decide, softmax
+from leaflens.models.decision import FAMILIAR_NON_LEAF_SHARE, decide, softmax
 
 MIN_SURE_PROBABILITY = 0.85
 WANTED_RIGHT_WHEN_OK = 0.9
@@ -28,7 +28,11 @@ KNOWN_SHARE = 0.995
 KNOWN_SHARE_OF_EACH_SOURCE = 0.99
 # Very uniform photos would set a limit that refuses sound leaves. Non-leaves lie beyond 1.
 _LOWEST_MAX_REMOTENESS = 0.85
+# A lower limit would refuse more leaves from other cameras, and hardly any more non-leaves.
+_LOWEST_MAX_NON_LEAF_SCORE = 0.3
 _LOGIT_TO_STRANGENESS = 1.5
+
+Members = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -66,11 +70,8 @@ def calibrate(
         sure_probability=MIN_SURE_PROBABILITY,
         logit_weight=logit_weight,
         max_doubt=_max_doubts(labels, cases, logit_weight),
-        max_remoteness=max(
-            _LOWEST_MAX_REMOTENESS,
-            _max_remoteness(remoteness, KNOWN_SHARE),
-            *(_max_remoteness(remoteness[own], KNOWN_SHARE_OF_EACH_SOURCE) for own in each_source),
-        ),
+        max_remoteness=max(_LOWEST_MAX_REMOTENESS, np.exp(_limit(np.log(remoteness), each_source))),
+        max_non_leaf_score=_max_non_leaf_score(cases, each_source),
     )
     probabilities = softmax(logits / lenient.temperature).max(1)
     right = np.array([case.is_right for case in cases])
@@ -91,7 +92,11 @@ def extend_calibration(
     limits = dict.fromkeys(labels, min(old.max_doubt.values()))
     if new:
         limits = _max_doubts(labels, new, old.logit_weight)
-    return old.model_copy(update={"max_doubt": limits | old.max_doubt})
+    # Remembered photos are no longer remote, but their non-leaf scores stay as they were.
+    max_score = max(old.max_non_leaf_score, _max_non_leaf_score(_typical(cases)) if cases else 0)
+    return old.model_copy(
+        update={"max_doubt": limits | old.max_doubt, "max_non_leaf_score": max_score}
+    )
 
 
 def _cases(
@@ -127,14 +132,27 @@ def _max_doubts(labels: Sequence[str], cases: list[_Case], logit_weight: float) 
     return {label: strict if is_healthy(label) else usual for label in labels}
 
 
+def _max_non_leaf_score(cases: list[_Case], each_source: Sequence[Members] = ()) -> float:
+    scores = np.array([case.evidence.non_leaf_score for case in cases])
+    targets = np.array([case.target for case in cases])
+    # A class that looks little like a leaf, such as bare soil, must still be able to be `ok`.
+    oddest = max(float(np.quantile(scores[targets == each], 0.75)) for each in set(targets))
+    return max(
+        _LOWEST_MAX_NON_LEAF_SCORE, _limit(scores, each_source), oddest / FAMILIAR_NON_LEAF_SHARE
+    )
+
+
 def _upper_quantile(values: Floats, share: float) -> float:
     return float(np.quantile(values, share, method="higher"))
 
 
-def _max_remoteness(remoteness: Floats, share: float) -> float:
-    # The fewer the photos, the more of the tail has not been seen.
-    margin = 3 * np.log(remoteness).std() / np.sqrt(len(remoteness))
-    return _upper_quantile(remoteness, share) * float(np.exp(margin))
+def _limit(values: Floats, each_source: Sequence[Members] = ()) -> float:
+    """What known leaves seldom exceed. The fewer they are, the more of the tail is unseen."""
+    parts = [(values[own], KNOWN_SHARE_OF_EACH_SOURCE) for own in each_source]
+    return max(
+        _upper_quantile(part, share) + float(3 * part.std() / np.sqrt(len(part)))
+        for part, share in [(values, KNOWN_SHARE), *parts]
+    )
 
 
 def best_temperature(logits: Floats, targets: NDArray[np.intp]) -> float:

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from leaflens.imaging.preprocessing import Preprocessing
+from leaflens.models.classifier import Evidence
 
 FORMAT_VERSION = 2
 
@@ -27,6 +28,14 @@ class Calibration(BaseModel):
     """For each label, the most doubt that an `ok` answer may have; see `Evidence.doubts`."""
     max_remoteness: float
     """A photo further than this from all training photos is `unknown`."""
+    max_non_leaf_score: float = 1
+    """So is a photo that scores higher than this."""
+
+    def recognises(self, photo: Evidence) -> bool:
+        return (
+            photo.remoteness <= self.max_remoteness
+            and photo.non_leaf_score <= self.max_non_leaf_score
+        )
 
 
 class Card(BaseModel):

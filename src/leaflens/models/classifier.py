@@ -22,6 +22,8 @@ class Evidence:
     logits: Floats
     strangeness: Floats
     remoteness: float
+    non_leaf_score: float = 0
+    """0 for the mean training photo, and 1 for the mean drawing of no leaf."""
 
     def doubts(self, logit_weight: float) -> Floats:
         """For each class: high when the photo is strange, and little in it speaks for the class."""
@@ -39,6 +41,8 @@ class Classifier:
     """Digests of the training files, so that an evaluation can leave them out."""
     vote: float = 0
     """What a photo's likeness to the remembered photos of a class adds to that class's logit."""
+    non_leaf_weights: Floats | None = None
+    """They turn a point into its non-leaf score."""
 
     def logits(self, embeddings: Floats) -> Floats:
         """Of the last layer alone, without the vote."""
@@ -48,11 +52,12 @@ class Classifier:
         evidence: list[Evidence] = []
         for start in range(0, len(embeddings), _PHOTOS_AT_ONCE):
             chunk = embeddings[start : start + _PHOTOS_AT_ONCE]
-            remoteness, likeness, strangeness = self.memory.compare(
-                self.space.points(chunk), len(self.labels)
-            )
+            points = self.space.points(chunk)
+            remoteness, likeness, strangeness = self.memory.compare(points, len(self.labels))
             logits = self.logits(chunk) + self.vote * likeness
-            evidence += map(Evidence, logits, strangeness, remoteness.tolist())
+            weights = self.non_leaf_weights
+            scores = np.zeros(len(chunk)) if weights is None else points @ weights
+            evidence += map(Evidence, logits, strangeness, remoteness.tolist(), scores.tolist())
         return evidence
 
     def remembered_embeddings(self) -> Floats:
@@ -75,6 +80,7 @@ class Classifier:
             "bias": self.bias,
             "trained_on": self.trained_on,
             "vote": np.array(self.vote),
+            **({} if self.non_leaf_weights is None else {"non_leaf": self.non_leaf_weights}),
             **{each.name: getattr(self.space, each.name) for each in fields(Space)},
             **{each.name: getattr(self.memory, each.name) for each in fields(Memory)},
         }
@@ -86,4 +92,6 @@ class Classifier:
         labels = tuple(arrays["labels"].tolist())
         layer = arrays["weights"], arrays["bias"]
         vote = float(arrays.get("vote", 0))  # Format 1 has none.
-        return cls(labels, *layer, space, memory, arrays["trained_on"], vote)
+        return cls(
+            labels, *layer, space, memory, arrays["trained_on"], vote, arrays.get("non_leaf")
+        )

@@ -16,7 +16,7 @@ def wants_closer_look(card: Card, first: Evidence) -> bool:
     calibration = card.calibration
     return bool(
         card.closer_look
-        and first.remoteness <= calibration.max_remoteness
+        and calibration.recognises(first)
         and softmax(first.logits / calibration.temperature).max() < TORN_PROBABILITY
     )
 

@@ -15,6 +15,8 @@ from leaflens.models.result import ReasonCode, Status
 # Below this probability of the named crop, naming it would make an answer out of nothing.
 MIN_NAMED_CROP_PROBABILITY = 0.3
 SURE_CROP_PROBABILITY = 0.9
+# Past this share of the limit lie few leaves, but most of the non-leaves that would be `ok`.
+FAMILIAR_NON_LEAF_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ def decide(
     named_crop: str | None = None,
 ) -> Decision:
     """Back off from a class to a crop, then to `uncertain`, then to `unknown`."""
-    photos = [photo for photo in photos if photo.remoteness <= calibration.max_remoteness]
+    photos = [photo for photo in photos if calibration.recognises(photo)]
     if not photos:
         return Decision("unknown", "not_recognised", [])
     crops = _crops_of(tuple(labels))
@@ -51,7 +53,11 @@ def decide(
     best, crop = order[0], crops[order[0]]
     crop_probability = softmax(mean_logits)[crops == crop].sum()
     doubt = np.mean([photo.doubts(calibration.logit_weight)[best] for photo in photos])
-    familiar = doubt <= calibration.max_doubt[labels[best]]
+    non_leaf_score = np.mean([photo.non_leaf_score for photo in photos])
+    familiar = (
+        doubt <= calibration.max_doubt[labels[best]]
+        and non_leaf_score <= FAMILIAR_NON_LEAF_SHARE * calibration.max_non_leaf_score
+    )
 
     reason: ReasonCode | None = None
     if named_crop and crop_probability < MIN_NAMED_CROP_PROBABILITY:

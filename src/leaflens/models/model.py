@@ -55,7 +55,8 @@ class Model:
         steps: Any = True if self.card.preprocessing.finds_leaf else {"size", "fit"}
         parts = {"checksums": True, "calibration": True, "preprocessing": steps}
         parts |= {"closer_look": True} if self.card.closer_look else {}
-        essence = self.card.model_dump_json(include=parts)
+        unused = {"max_non_leaf_score"} if self.classifier.non_leaf_weights is None else set()
+        essence = self.card.model_dump_json(include=parts, exclude={"calibration": unused})
         return hashlib.sha256(essence.encode()).hexdigest()[:12]
 
     def resolve_crop(self, text: str) -> str:

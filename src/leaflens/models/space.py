@@ -1,8 +1,7 @@
 """The space in which a model compares photos.
 
 Embeddings are standardised, and the directions in which photos of one class differ most (light,
-background, pose) are shrunk, so that distance is about the leaf. The one towards non-leaves may be
-stretched.
+background, pose) are shrunk, so that distance is about the leaf.
 """
 
 from dataclasses import dataclass

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from leaflens.datasets.split import Split
 from leaflens.evaluation.calibration import extend_calibration
 from leaflens.evaluation.metrics import share_of
 from leaflens.evaluation.report import Change, Share
+from leaflens.models.card import Calibration
 from leaflens.models.classifier import Evidence
 from leaflens.models.model import Model
 from leaflens.training.fitting import extend_classifier
@@ -31,27 +33,22 @@ def train_extended(base: Model, split: Split) -> Trained:
         embeddings,
         folds,
     )
-
-    def accuracy(names: Sequence[str], found: Sequence[Evidence], right: Sequence[str]) -> Share:
-        limit = base.card.calibration.max_remoteness
-        return share_of(
-            each.remoteness <= limit and names[int(each.logits.argmax())] == label
-            for each, label in zip(found, right, strict=True)
-        )
-
+    calibration = extend_calibration(base.card.calibration, labels, photos, evidence)
+    before = partial(_accuracy, old.labels, base.card.calibration)
+    after = partial(_accuracy, labels, calibration)
     kept = old.remembered_embeddings()
     kept_truth = [old.labels[row] for row in old.memory.targets]
     changes = [
         Change(
             photos="the new photos, cross-validated",
-            before=accuracy(old.labels, old.examine(embeddings), truth),
-            after=accuracy(labels, evidence, truth),
+            before=before(old.examine(embeddings), truth),
+            after=after(evidence, truth),
         ),
         Change(
             photos="the kept sample of old training photos",
             # Without the vote, since each of these photos would vote for itself.
-            before=accuracy(old.labels, replace(old, vote=0).examine(kept), kept_truth),
-            after=accuracy(labels, replace(classifier, vote=0).examine(kept), kept_truth),
+            before=before(replace(old, vote=0).examine(kept), kept_truth),
+            after=after(replace(classifier, vote=0).examine(kept), kept_truth),
         ),
     ]
     added = sorted(set(labels) - set(old.labels))
@@ -59,7 +56,7 @@ def train_extended(base: Model, split: Split) -> Trained:
     return Trained(
         base.backbone,
         classifier,
-        extend_calibration(base.card.calibration, labels, photos, evidence),
+        calibration,
         Counter(base.card.photo_counts) + Counter(truth),
         photos,
         evidence,
@@ -68,4 +65,13 @@ def train_extended(base: Model, split: Split) -> Trained:
         changes=changes,
         notes=notes + note_photos_seen(base, split),
         folds={photo.name: int(fold) + 1 for photo, fold in zip(photos, folds, strict=True)},
+    )
+
+
+def _accuracy(
+    labels: Sequence[str], calibration: Calibration, found: Sequence[Evidence], truth: Sequence[str]
+) -> Share:
+    return share_of(
+        calibration.recognises(each) and labels[int(each.logits.argmax())] == label
+        for each, label in zip(found, truth, strict=True)
     )

@@ -12,8 +12,9 @@ from threadpoolctl import threadpool_limits
 from leaflens.models.backbone import Floats
 from leaflens.models.classifier import Classifier
 from leaflens.models.decision import softmax
+from leaflens.training.non_leaves import fit_non_leaf_score
 from leaflens.training.recipe import MEMORY_MB
-from leaflens.training.remembering import learn_space, remember, stretch_towards
+from leaflens.training.remembering import learn_space, remember
 
 _PENALTY = 0.1
 _CHANGE_PENALTY = 0.05
@@ -41,11 +42,11 @@ def fit_classifier(
     wanted = np.tile(wanted * photo_weights[:, None] / len(versions), (len(versions), 1))
     layer = _solve(np.vstack(versions), wanted, np.zeros_like(wanted), _PENALTY)
     weights, bias = space.layer_for_embeddings(*layer)
-    if non_leaves is not None:
-        space = stretch_towards(space, points, non_leaves)
-        points = space.points(embeddings)
     memory = remember(points, targets, memory_mb)
-    return Classifier(tuple(labels), weights, bias, space, memory, vote=_VOTE)
+    score = None if non_leaves is None else fit_non_leaf_score(points, space.points(non_leaves))
+    return Classifier(
+        tuple(labels), weights, bias, space, memory, vote=_VOTE, non_leaf_weights=score
+    )
 
 
 def extend_classifier(

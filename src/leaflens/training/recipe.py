@@ -32,7 +32,7 @@ class Head(Section):
     taps: list[str] = []
     normalise: bool = False
     augmented_views: Annotated[int, Field(ge=0, le=100)] = 0
-    drawn_non_leaves: Annotated[int, Field(ge=0, le=10_000)] = 0
+    drawn_non_leaves: Annotated[int, Field(ge=0, le=10_000)] = 400
     auxiliary: list[str] = []
     memory_mb: Annotated[float, Field(gt=0, le=1000)] = MEMORY_MB
 

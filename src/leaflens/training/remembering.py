@@ -1,7 +1,5 @@
 """Learn a model's space, and choose the training photos that it remembers."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
@@ -14,8 +12,6 @@ from leaflens.training.recipe import MEMORY_MB
 _MIN_PER_CLASS = 20
 _DIRECTIONS = 128
 _PHOTOS_PER_DIRECTION = 6
-# Of the leaves' variance. From 0.02 to 0.04 did as well; with more, the vote began to suffer.
-_NON_LEAF_SHARE = 0.03
 
 
 def learn_space(embeddings: Floats, targets: NDArray[np.intp]) -> Space:
@@ -28,22 +24,6 @@ def learn_space(embeddings: Floats, targets: NDArray[np.intp]) -> Space:
     count = max(min(_DIRECTIONS, min(within.shape) // _PHOTOS_PER_DIRECTION), 1)
     _, sizes, directions = randomized_svd(within, count, random_state=0)
     return Space(centre, spread, directions, ((sizes[-1] + 1e-6) / (sizes + 1e-6)).clip(0.02))
-
-
-def stretch_towards(space: Space, leaf_points: Floats, non_leaves: Floats) -> Space:
-    """Non-leaves lie to one side of the leaves, but one direction in hundreds counts little."""
-    direction = space.points(non_leaves).mean(0)
-    direction -= direction @ space.directions.T @ space.directions
-    direction /= np.linalg.norm(direction) + 1e-9
-    variance = (leaf_points @ direction).var()
-    if variance < 1e-6:
-        return space
-    factor = np.sqrt(_NON_LEAF_SHARE * leaf_points.var(0).sum() / variance).clip(1)
-    return replace(
-        space,
-        directions=np.vstack([space.directions, direction]),
-        shrinkage=np.append(space.shrinkage, factor),
-    )
 
 
 def remember(points: Floats, targets: NDArray[np.intp], megabytes: float = MEMORY_MB) -> Memory:
