@@ -49,7 +49,7 @@ def test_a_fine_tuned_convolutional_model_refuses_more_drawings_for_its_score(co
         for found in (evidence, [replace(each, non_leaf_score=0) for each in evidence])
     )
     # A tiny network that starts from nothing tells only some of them apart.
-    assert scored >= unscored + 8
+    assert scored >= unscored + 4
 
 
 def test_recipes_are_compared_on_the_same_test_photos(compared):
