@@ -17,7 +17,7 @@ def test_the_lite_model_is_right_in_the_orchard(real_data):
     assert leaflens.evaluate(real_data / "apple-orchard/test", model="crops-lite").accuracy >= 0.95
 
 
-@pytest.mark.parametrize(("name", "floor"), [("crops", 0.97), ("crops-lite", 0.75)])
+@pytest.mark.parametrize(("name", "floor"), [("crops", 0.97), ("crops-lite", 0.8)])
 def test_scenes_are_never_a_disease(real_data, name, floor):
     results = leaflens.predict_files(real_data / "unknown/scenes", leaflens.load(name))
     statuses = [result.status for result in results]

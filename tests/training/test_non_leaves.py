@@ -47,7 +47,9 @@ def warned():
 
 
 def test_non_leaves_that_lie_near_the_leaves_are_refused_and_leaves_are_not(warned):
-    assert share_refused(*train(None), apart=8) < 0.5
+    plain = train(None)
+    assert warned[0].weights == pytest.approx(plain[0].weights)
+    assert share_refused(*plain, apart=8) < 0.5
     assert share_refused(*warned, apart=8) > 0.95
     assert share_refused(*warned, apart=0) <= 0.02
 
@@ -76,7 +78,9 @@ def extended(warned, label, apart):
     return classifier, extend_calibration(calibration, labels, photos_of(label * 20), evidence)
 
 
-def test_an_extended_model_keeps_its_refusals(warned):
+def test_an_extended_model_still_has_its_photos_and_its_refusals(warned):
+    space, more = warned[0].space, scatter(20, 5)[0]
+    assert space.embeddings(space.points(more)) == pytest.approx(more, abs=1e-3)
     assert share_refused(*extended(warned, "a", apart=0), apart=8) > 0.95
 
 

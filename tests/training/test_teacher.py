@@ -100,6 +100,7 @@ def test_a_distilled_model_is_small_and_explains_itself(photos, toy_model_folder
     student = leaflens.train(photos, tmp_path / "small", recipe="distil", overrides=overrides)
     assert len(student.backbone.graph) < 2.1 * student.card.parameters < 6_500_000
     assert student.card.scores["accuracy"] > 0.6
+    assert student.classifier.non_leaf_weights is not None
     leaf = draw_leaf()
     assert np.linalg.norm(student.backbone.features(leaf).embedding) == pytest.approx(1)
     assert len(feature_maps(student.backbone.graph, student.card.preprocessing.pixels(leaf))) == 4
