@@ -47,6 +47,14 @@ def test_a_remote_photo_is_unknown_however_sure():
     assert (decision.status, decision.ranking) == ("unknown", [])
 
 
+def test_a_photo_between_the_two_distances_is_named_but_never_ok():
+    wide = CALIBRATION.model_copy(update={"max_familiar_remoteness": 1, "max_remoteness": 2})
+    photos = [photo({BLIGHT: 1}, remoteness=each) for each in (0.9, 1.5, 2.1)]
+    decisions = [decide([each], LABELS, wide) for each in photos]
+    assert [each.reason_code for each in decisions] == [None, "unfamiliar", "not_recognised"]
+    assert decisions[1].ranking[0][0] == BLIGHT
+
+
 def test_a_strange_photo_is_not_ok_and_names_no_crop():
     decision = answer(photo({BLIGHT: 1}, strangeness=2))
     assert (decision.status, decision.reason_code, decision.crop) == (

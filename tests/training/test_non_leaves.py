@@ -29,7 +29,8 @@ def photos_of(labels):
 def train(non_leaves):
     classifier = fit_classifier("ab", *scatter(1000, 1), np.ones(1000), non_leaves=non_leaves)
     evidence = classifier.examine(scatter(200, 2)[0])
-    return classifier, calibrate("ab", photos_of("ab" * 100), evidence)
+    drawings = [] if non_leaves is None else classifier.examine(non_leaves)
+    return classifier, calibrate("ab", photos_of("ab" * 100), evidence, non_leaves=drawings)
 
 
 def statuses(classifier, calibration, apart):
@@ -63,6 +64,13 @@ def test_a_photo_halfway_to_the_limit_is_not_ok(warned):
     ]
     reasons = [decide([each], "ab", calibration).reason_code for each in photos]
     assert reasons == [None, "unfamiliar", "not_recognised"]
+
+
+def test_only_distant_non_leaves_widen_the_limit_of_distance(warned):
+    usual = train(None)[1].max_remoteness
+    classifier, calibration = train(far := scatter(200, 4, apart=80)[0])
+    assert warned[1].max_remoteness == calibration.max_familiar_remoteness == usual
+    assert 1.5 * usual < calibration.max_remoteness < classifier.examine(far)[0].remoteness
 
 
 def test_the_score_is_saved(warned):
@@ -100,4 +108,8 @@ def test_drawings_differ_from_each_other_and_repeat(toy_model):
     first, again = (embed_non_leaves(toy_model.backbone, 3) for _ in range(2))
     assert (first == again).all()
     assert not np.allclose(first[0], first[1], atol=1e-3)
-    assert embed_non_leaves(toy_model.backbone, 0) is None
+
+
+def test_with_no_drawings_there_is_no_score(toy_model):
+    classifier, _ = train(embed_non_leaves(toy_model.backbone, 0))
+    assert classifier.non_leaf_weights is None

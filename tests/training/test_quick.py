@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from synthetic import draw_leaf, write_leaves
+from synthetic import draw_leaf, draw_noise, write_leaves
 
 import leaflens
 from leaflens.datasets.photos import LabelledPhoto
@@ -84,6 +84,15 @@ def test_meaningless_labels_score_as_chance_and_are_rarely_ok(tmp_path):
     report = read(tmp_path / "mine/report.json")
     assert report["accuracy"] < 0.72
     assert report["answered_ok"]["value"] < 0.1
+
+
+def test_leaves_in_another_light_are_named_but_not_ok(transformer_toy_model):
+    model = transformer_toy_model
+    for label in TWO:
+        result = model.predict(np.uint8(np.asarray(draw_leaf(label, 700)) * [1, 0.85, 0.65]))
+        assert (result.status, result.reason_code) == ("uncertain", "unfamiliar")
+        assert result.predictions[0].label == label
+    assert model.predict(draw_noise()).status == "unknown"
 
 
 def test_extending_adds_a_class_and_keeps_the_old_ones(run, tmp_path):

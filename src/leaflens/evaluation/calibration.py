@@ -28,6 +28,8 @@ KNOWN_SHARE = 0.995
 KNOWN_SHARE_OF_EACH_SOURCE = 0.99
 # Very uniform photos would set a limit that refuses sound leaves. Non-leaves lie beyond 1.
 _LOWEST_MAX_REMOTENESS = 0.85
+# Of the median drawing's remoteness. Past 0.7, real pictures of no leaf begin to pass.
+_REACH_TOWARDS_NON_LEAVES = 0.7
 # A lower limit would refuse more leaves from other cameras, and hardly any more non-leaves.
 _LOWEST_MAX_NON_LEAF_SCORE = 0.3
 _LOGIT_TO_STRANGENESS = 1.5
@@ -51,6 +53,7 @@ def calibrate(
     photos: Sequence[LabelledPhoto],
     evidence: Sequence[Evidence],
     disputed: Container[str] = (),
+    non_leaves: Sequence[Evidence] = (),
 ) -> Calibration:
     """`disputed` names photos whose label cannot say whether an answer was right."""
     cases = [case for case in _cases(labels, photos, evidence) if case.photo.name not in disputed]
@@ -65,13 +68,15 @@ def calibrate(
     sources = np.array([case.photo.source for case in cases])
     each_source = [sources == source for source in set(sources)]
     logit_weight = _logit_weight(cases)
+    familiar = max(_LOWEST_MAX_REMOTENESS, np.exp(_limit(np.log(remoteness), each_source)))
     lenient = Calibration(
         temperature=best_temperature(logits, np.array([case.target for case in cases])),
         sure_probability=MIN_SURE_PROBABILITY,
         logit_weight=logit_weight,
         max_doubt=_max_doubts(labels, cases, logit_weight),
-        max_remoteness=max(_LOWEST_MAX_REMOTENESS, np.exp(_limit(np.log(remoteness), each_source))),
+        max_remoteness=max(familiar, _reach_towards(non_leaves)),
         max_non_leaf_score=_max_non_leaf_score(cases, each_source),
+        max_familiar_remoteness=familiar,
     )
     probabilities = softmax(logits / lenient.temperature).max(1)
     right = np.array([case.is_right for case in cases])
@@ -130,6 +135,12 @@ def _max_doubts(labels: Sequence[str], cases: list[_Case], logit_weight: float) 
     usual = _upper_quantile(doubts, FAMILIAR_SHARE)
     strict = _upper_quantile(healthy if len(healthy) else doubts, FAMILIAR_HEALTHY_SHARE)
     return {label: strict if is_healthy(label) else usual for label in labels}
+
+
+def _reach_towards(non_leaves: Sequence[Evidence]) -> float:
+    """Photos from one camera cannot show how far off the leaves from another will lie."""
+    remoteness = [each.remoteness for each in non_leaves] or [0]
+    return _REACH_TOWARDS_NON_LEAVES * float(np.median(remoteness))
 
 
 def _max_non_leaf_score(cases: list[_Case], each_source: Sequence[Members] = ()) -> float:

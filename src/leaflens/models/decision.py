@@ -52,12 +52,7 @@ def decide(
     order = [int(index) for index in np.argsort(-probabilities, kind="stable") if allowed[index]]
     best, crop = order[0], crops[order[0]]
     crop_probability = softmax(mean_logits)[crops == crop].sum()
-    doubt = np.mean([photo.doubts(calibration.logit_weight)[best] for photo in photos])
-    non_leaf_score = np.mean([photo.non_leaf_score for photo in photos])
-    familiar = (
-        doubt <= calibration.max_doubt[labels[best]]
-        and non_leaf_score <= FAMILIAR_NON_LEAF_SHARE * calibration.max_non_leaf_score
-    )
+    familiar = _is_familiar(photos, best, labels, calibration)
 
     reason: ReasonCode | None = None
     if named_crop and crop_probability < MIN_NAMED_CROP_PROBABILITY:
@@ -83,6 +78,19 @@ def softmax(logits: Floats) -> Floats:
     powers: Floats = np.exp(logits - logits.max(-1, keepdims=True))
     powers /= powers.sum(-1, keepdims=True)
     return powers
+
+
+def _is_familiar(
+    photos: Sequence[Evidence], best: int, labels: Sequence[str], calibration: Calibration
+) -> bool:
+    doubt = np.mean([photo.doubts(calibration.logit_weight)[best] for photo in photos])
+    non_leaf_score = np.mean([photo.non_leaf_score for photo in photos])
+    remoteness = np.mean([photo.remoteness for photo in photos])
+    return bool(
+        doubt <= calibration.max_doubt[labels[best]]
+        and non_leaf_score <= FAMILIAR_NON_LEAF_SHARE * calibration.max_non_leaf_score
+        and remoteness <= (calibration.max_familiar_remoteness or calibration.max_remoteness)
+    )
 
 
 def _disagree(each: Floats, best: int, labels: Sequence[str], calibration: Calibration) -> bool:

@@ -56,7 +56,9 @@ class Model:
         parts = {"checksums": True, "calibration": True, "preprocessing": steps}
         parts |= {"closer_look": True} if self.card.closer_look else {}
         unused = {"max_non_leaf_score"} if self.classifier.non_leaf_weights is None else set()
-        essence = self.card.model_dump_json(include=parts, exclude={"calibration": unused})
+        essence = self.card.model_dump_json(
+            include=parts, exclude={"calibration": unused}, exclude_none=True
+        )
         return hashlib.sha256(essence.encode()).hexdigest()[:12]
 
     def resolve_crop(self, text: str) -> str:

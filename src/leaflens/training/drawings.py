@@ -9,14 +9,14 @@ from leaflens.models.backbone import Backbone, Floats
 from leaflens.parallel import map_ahead
 
 
-def embed_non_leaves(backbone: Backbone, count: int) -> Floats | None:
-    """The same `count` drawings for every model, if any are asked for."""
+def embed_non_leaves(backbone: Backbone, count: int) -> Floats:
+    """The same `count` drawings for every model."""
 
     def embed(number: int) -> Floats:
         drawing = draw_non_leaf(backbone.preprocessing.size, np.random.default_rng(number))
         return backbone.features(drawing).embedding
 
-    return np.array(list(map_ahead(embed, range(count)))) if count else None
+    return np.array(list(map_ahead(embed, range(count))))
 
 
 def draw_non_leaf(side: int, rng: Generator) -> NDArray[np.uint8]:

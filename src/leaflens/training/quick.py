@@ -10,6 +10,7 @@ from leaflens.evaluation.calibration import calibrate
 from leaflens.models.folder import load
 from leaflens.models.model import Model
 from leaflens.training.balancing import photo_weights
+from leaflens.training.drawings import embed_non_leaves
 from leaflens.training.fitting import fit_classifier
 from leaflens.training.folds import FOLDS, assign_folds, out_of_fold_evidence
 from leaflens.training.trained import Trained, embed_all
@@ -17,6 +18,8 @@ from leaflens.training.trained import Trained, embed_all
 # It has the same backbone as `crops`, and its credits are the ones that the backbone needs.
 BACKBONE_MODEL = "crops-open"
 CLASS_BALANCE = 0.5
+# Enough for their median distance, which is all that is wanted of them here.
+DRAWINGS = 32
 CROSS_VALIDATED = f"{FOLDS}-fold cross-validation, with duplicates and groups kept in one fold"
 
 
@@ -35,10 +38,11 @@ def train_quick(split: Split) -> Trained:
         embeddings,
         folds,
     )
+    non_leaves = classifier.examine(embed_non_leaves(base.backbone, DRAWINGS))
     return Trained(
         base.backbone,
         classifier,
-        calibrate(labels, photos, evidence, split.disputed),
+        calibrate(labels, photos, evidence, split.disputed, non_leaves),
         Counter(photo.label for photo in photos),
         photos,
         evidence,

@@ -38,7 +38,13 @@ def fit_on_backbone(
         classifier = replace(classifier, weights=head[0], bias=head[1], vote=0)
     # The backbone has learnt the training photos, so only validation photos can calibrate it.
     evidence = classifier.examine(validation_embeddings)
-    calibration = calibrate(classifier.labels, split.validation, evidence, split.disputed)
+    calibration = calibrate(
+        classifier.labels,
+        split.validation,
+        evidence,
+        split.disputed,
+        classifier.examine(non_leaves),
+    )
     if recipe.teacher and recipe.teacher.model:
         calibration = _no_bolder_than(load(recipe.teacher.model).card.calibration, calibration)
     return Trained(
