@@ -32,7 +32,8 @@ def in_other_light(photo: PhotoSource) -> Image.Image:
     return Image.fromarray((np.asarray(image) * WARM_LIGHT).astype(np.uint8))
 
 
-def without_reach(model: leaflens.Model) -> leaflens.Model:
+def with_one_limit(model: leaflens.Model) -> leaflens.Model:
+    """It refuses every photo that is too far off to be `ok`."""
     limits = model.card.calibration
     narrow = limits.model_copy(update={"max_remoteness": limits.max_familiar_remoteness})
     return replace(model, card=model.card.model_copy(update={"calibration": narrow}))
@@ -41,7 +42,7 @@ def without_reach(model: leaflens.Model) -> leaflens.Model:
 def report(
     name: str, model: leaflens.Model, evidence: list[Evidence], truth: Sequence[str] = ()
 ) -> None:
-    for kind, each in (("without", without_reach(model)), ("with", model)):
+    for kind, each in (("one limit", with_one_limit(model)), ("two limits", model)):
         results = [each.answer(None, [found], None, 1) for found in evidence]
         for status in ("unknown", "ok"):
             show(f"{name}, {kind}: `{status}`", (result.status == status for result in results))

@@ -6,7 +6,7 @@ import pytest
 
 from leaflens.datasets.photos import LabelledPhoto
 from leaflens.evaluation.calibration import calibrate, extend_calibration
-from leaflens.models.classifier import Classifier
+from leaflens.models.classifier import Classifier, Evidence
 from leaflens.models.decision import decide
 from leaflens.training.drawings import embed_non_leaves
 from leaflens.training.fitting import extend_classifier, fit_classifier
@@ -29,8 +29,7 @@ def photos_of(labels):
 def train(non_leaves):
     classifier = fit_classifier("ab", *scatter(1000, 1), np.ones(1000), non_leaves=non_leaves)
     evidence = classifier.examine(scatter(200, 2)[0])
-    drawings = [] if non_leaves is None else classifier.examine(non_leaves)
-    return classifier, calibrate("ab", photos_of("ab" * 100), evidence, non_leaves=drawings)
+    return classifier, calibrate("ab", photos_of("ab" * 100), evidence)
 
 
 def statuses(classifier, calibration, apart):
@@ -66,11 +65,30 @@ def test_a_photo_halfway_to_the_limit_is_not_ok(warned):
     assert reasons == [None, "unfamiliar", "not_recognised"]
 
 
-def test_only_distant_non_leaves_widen_the_limit_of_distance(warned):
-    usual = train(None)[1].max_remoteness
-    classifier, calibration = train(far := scatter(200, 4, apart=80)[0])
-    assert warned[1].max_remoteness == calibration.max_familiar_remoteness == usual
-    assert 1.5 * usual < calibration.max_remoteness < classifier.examine(far)[0].remoteness
+def limits_of_distance(leaves, drawings):
+    """For `ok`, and for `unknown`."""
+    sure = [Evidence(np.array([9.0, 0]), np.zeros(2), each) for each in [*leaves, *drawings]]
+    count = len(leaves)
+    found = calibrate("ab", photos_of("a" * count), sure[:count], non_leaves=sure[count:])
+    return found.max_familiar_remoteness, found.max_remoteness
+
+
+def test_uniform_photos_leave_room_for_other_cameras():
+    assert limits_of_distance([0.5] * 50, []) == (0.85, 0.85)
+    assert limits_of_distance([0.5] * 50, [1.9, 2, 5]) == pytest.approx((0.85, 1.4))
+
+
+def test_the_margin_of_few_photos_does_not_make_non_leaves_ok():
+    few = [0.5, 1, 1.5, 2, 2, 2]
+    _, limit = limits_of_distance(few, [])
+    assert limit > 3
+    assert limits_of_distance(few, [3]) == pytest.approx((2.1, limit))
+    assert limits_of_distance(few, [2.5]) == pytest.approx((2, limit))
+
+
+def test_drawings_among_the_leaves_change_no_limit_of_distance():
+    leaves = np.linspace(0.5, 1.5, 50).tolist()
+    assert limits_of_distance(leaves, [1]) == limits_of_distance(leaves, [])
 
 
 def test_the_score_is_saved(warned):

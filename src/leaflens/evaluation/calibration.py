@@ -28,8 +28,9 @@ KNOWN_SHARE = 0.995
 KNOWN_SHARE_OF_EACH_SOURCE = 0.99
 # Very uniform photos would set a limit that refuses sound leaves. Non-leaves lie beyond 1.
 _LOWEST_MAX_REMOTENESS = 0.85
-# Of the median drawing's remoteness. Past 0.7, real pictures of no leaf begin to pass.
-_REACH_TOWARDS_NON_LEAVES = 0.7
+# Real pictures of no leaf begin at this share of the median drawing's remoteness.
+_BORDER_OF_NON_LEAVES = 0.7
+_USUAL_SHARE = 0.95
 # A lower limit would refuse more leaves from other cameras, and hardly any more non-leaves.
 _LOWEST_MAX_NON_LEAF_SCORE = 0.3
 _LOGIT_TO_STRANGENESS = 1.5
@@ -68,13 +69,13 @@ def calibrate(
     sources = np.array([case.photo.source for case in cases])
     each_source = [sources == source for source in set(sources)]
     logit_weight = _logit_weight(cases)
-    familiar = max(_LOWEST_MAX_REMOTENESS, np.exp(_limit(np.log(remoteness), each_source)))
+    familiar, recognised = _max_remoteness(remoteness, each_source, non_leaves)
     lenient = Calibration(
         temperature=best_temperature(logits, np.array([case.target for case in cases])),
         sure_probability=MIN_SURE_PROBABILITY,
         logit_weight=logit_weight,
         max_doubt=_max_doubts(labels, cases, logit_weight),
-        max_remoteness=max(familiar, _reach_towards(non_leaves)),
+        max_remoteness=recognised,
         max_non_leaf_score=_max_non_leaf_score(cases, each_source),
         max_familiar_remoteness=familiar,
     )
@@ -137,10 +138,19 @@ def _max_doubts(labels: Sequence[str], cases: list[_Case], logit_weight: float) 
     return {label: strict if is_healthy(label) else usual for label in labels}
 
 
-def _reach_towards(non_leaves: Sequence[Evidence]) -> float:
-    """Photos from one camera cannot show how far off the leaves from another will lie."""
-    remoteness = [each.remoteness for each in non_leaves] or [0]
-    return _REACH_TOWARDS_NON_LEAVES * float(np.median(remoteness))
+def _max_remoteness(
+    leaves: Floats, each_source: Sequence[Members], non_leaves: Sequence[Evidence]
+) -> tuple[float, float]:
+    """Return how remote a photo may be and still be `ok`, and still not be `unknown`."""
+    limit = max(_LOWEST_MAX_REMOTENESS, float(np.exp(_limit(np.log(leaves), each_source))))
+    usual = max(float(np.quantile(leaves[own], _USUAL_SHARE)) for own in each_source)
+    drawn = float(np.median([each.remoteness for each in non_leaves] or [0]))
+    if drawn <= usual:
+        return limit, limit
+    # The limit stops short of other cameras' leaves if the photos are alike, and reaches the
+    # non-leaves if they are few. The drawings show where the border really lies.
+    border = _BORDER_OF_NON_LEAVES * drawn
+    return min(limit, max(border, usual)), max(limit, border)
 
 
 def _max_non_leaf_score(cases: list[_Case], each_source: Sequence[Members] = ()) -> float:

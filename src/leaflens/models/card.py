@@ -31,7 +31,7 @@ class Calibration(BaseModel):
     max_non_leaf_score: float = 1
     """So is a photo that scores higher than this."""
     max_familiar_remoteness: float | None = None
-    """A photo further than this may be a leaf from another camera, but is never `ok`."""
+    """A photo further than this is never `ok`."""
 
     def recognises(self, photo: Evidence) -> bool:
         return (
