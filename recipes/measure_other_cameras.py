@@ -35,7 +35,7 @@ def in_other_light(photo: PhotoSource) -> Image.Image:
 def with_one_limit(model: leaflens.Model) -> leaflens.Model:
     """It refuses every photo that is too far off to be `ok`."""
     limits = model.card.calibration
-    narrow = limits.model_copy(update={"max_remoteness": limits.max_familiar_remoteness})
+    narrow = limits.model_copy(update={"max_remoteness": limits.familiar_remoteness})
     return replace(model, card=model.card.model_copy(update={"calibration": narrow}))
 
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -65,11 +66,14 @@ def test_a_photo_halfway_to_the_limit_is_not_ok(warned):
     assert reasons == [None, "unfamiliar", "not_recognised"]
 
 
-def limits_of_distance(leaves, drawings):
+def at_distances(distances):
+    return [Evidence(np.array([9.0, 0]), np.zeros(2), each) for each in distances]
+
+
+def limits_of_distance(leaves, drawings, calibrate=calibrate):
     """For `ok`, and for `unknown`."""
-    sure = [Evidence(np.array([9.0, 0]), np.zeros(2), each) for each in [*leaves, *drawings]]
-    count = len(leaves)
-    found = calibrate("ab", photos_of("a" * count), sure[:count], non_leaves=sure[count:])
+    photos = photos_of("a" * len(leaves))
+    found = calibrate("ab", photos, at_distances(leaves), non_leaves=at_distances(drawings))
     return found.max_familiar_remoteness, found.max_remoteness
 
 
@@ -89,6 +93,13 @@ def test_the_margin_of_few_photos_does_not_make_non_leaves_ok():
 def test_drawings_among_the_leaves_change_no_limit_of_distance():
     leaves = np.linspace(0.5, 1.5, 50).tolist()
     assert limits_of_distance(leaves, [1]) == limits_of_distance(leaves, [])
+
+
+@pytest.mark.parametrize(("new", "familiar"), [(0.4, 0.85), (1.2, 1.2), (9, 1.4)])
+def test_extending_makes_room_for_the_new_photos_up_to_the_border(new, familiar):
+    old = calibrate("ab", photos_of("a" * 50), at_distances([0.5] * 50))
+    found = limits_of_distance([new] * 5, [2], partial(extend_calibration, old))
+    assert found == pytest.approx((familiar, 1.4))
 
 
 def test_the_score_is_saved(warned):

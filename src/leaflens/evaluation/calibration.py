@@ -91,6 +91,7 @@ def extend_calibration(
     labels: Sequence[str],
     photos: Sequence[LabelledPhoto],
     evidence: Sequence[Evidence],
+    non_leaves: Sequence[Evidence] = (),
 ) -> Calibration:
     """Add limits for new classes. A few dozen hard photos would only spoil the other values."""
     cases = _cases(labels, photos, evidence)
@@ -98,10 +99,17 @@ def extend_calibration(
     limits = dict.fromkeys(labels, min(old.max_doubt.values()))
     if new:
         limits = _max_doubts(labels, new, old.logit_weight)
-    # Remembered photos are no longer remote, but their non-leaf scores stay as they were.
     max_score = max(old.max_non_leaf_score, _max_non_leaf_score(_typical(cases)) if cases else 0)
+    # In a space learnt from lab photos, field photos lie far even from each other.
+    usual = np.quantile([case.evidence.remoteness for case in cases] or [0], _USUAL_SHARE)
+    border = _BORDER_OF_NON_LEAVES * _median_remoteness(non_leaves)
     return old.model_copy(
-        update={"max_doubt": limits | old.max_doubt, "max_non_leaf_score": max_score}
+        update={
+            "max_doubt": limits | old.max_doubt,
+            "max_non_leaf_score": max_score,
+            "max_remoteness": max(old.max_remoteness, border),
+            "max_familiar_remoteness": max(old.familiar_remoteness, min(float(usual), border)),
+        }
     )
 
 
@@ -144,13 +152,16 @@ def _max_remoteness(
     """Return how remote a photo may be and still be `ok`, and still not be `unknown`."""
     limit = max(_LOWEST_MAX_REMOTENESS, float(np.exp(_limit(np.log(leaves), each_source))))
     usual = max(float(np.quantile(leaves[own], _USUAL_SHARE)) for own in each_source)
-    drawn = float(np.median([each.remoteness for each in non_leaves] or [0]))
-    if drawn <= usual:
+    if (drawn := _median_remoteness(non_leaves)) <= usual:
         return limit, limit
     # The limit stops short of other cameras' leaves if the photos are alike, and reaches the
     # non-leaves if they are few. The drawings show where the border really lies.
     border = _BORDER_OF_NON_LEAVES * drawn
     return min(limit, max(border, usual)), max(limit, border)
+
+
+def _median_remoteness(photos: Sequence[Evidence]) -> float:
+    return float(np.median([each.remoteness for each in photos] or [0]))
 
 
 def _max_non_leaf_score(cases: list[_Case], each_source: Sequence[Members] = ()) -> float:

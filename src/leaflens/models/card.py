@@ -33,6 +33,10 @@ class Calibration(BaseModel):
     max_familiar_remoteness: float | None = None
     """A photo further than this is never `ok`."""
 
+    @property
+    def familiar_remoteness(self) -> float:
+        return self.max_familiar_remoteness or self.max_remoteness
+
     def recognises(self, photo: Evidence) -> bool:
         return (
             photo.remoteness <= self.max_remoteness

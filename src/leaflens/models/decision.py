@@ -89,7 +89,7 @@ def _is_familiar(
     return bool(
         doubt <= calibration.max_doubt[labels[best]]
         and non_leaf_score <= FAMILIAR_NON_LEAF_SHARE * calibration.max_non_leaf_score
-        and remoteness <= (calibration.max_familiar_remoteness or calibration.max_remoteness)
+        and remoteness <= calibration.familiar_remoteness
     )
 
 

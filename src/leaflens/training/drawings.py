@@ -8,8 +8,11 @@ from PIL import Image, ImageDraw
 from leaflens.models.backbone import Backbone, Floats
 from leaflens.parallel import map_ahead
 
+# Enough for their median distance. Learning a score from them takes hundreds.
+_FEW = 32
 
-def embed_non_leaves(backbone: Backbone, count: int) -> Floats:
+
+def embed_non_leaves(backbone: Backbone, count: int = _FEW) -> Floats:
     """The same `count` drawings for every model."""
 
     def embed(number: int) -> Floats:

@@ -18,8 +18,6 @@ from leaflens.training.trained import Trained, embed_all
 # It has the same backbone as `crops`, and its credits are the ones that the backbone needs.
 BACKBONE_MODEL = "crops-open"
 CLASS_BALANCE = 0.5
-# Enough for their median distance, which is all that is wanted of them here.
-DRAWINGS = 32
 CROSS_VALIDATED = f"{FOLDS}-fold cross-validation, with duplicates and groups kept in one fold"
 
 
@@ -38,7 +36,7 @@ def train_quick(split: Split) -> Trained:
         embeddings,
         folds,
     )
-    non_leaves = classifier.examine(embed_non_leaves(base.backbone, DRAWINGS))
+    non_leaves = classifier.examine(embed_non_leaves(base.backbone))
     return Trained(
         base.backbone,
         classifier,
