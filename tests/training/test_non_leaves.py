@@ -1,5 +1,4 @@
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -70,7 +69,7 @@ def at_distances(distances):
     return [Evidence(np.array([9.0, 0]), np.zeros(2), each) for each in distances]
 
 
-def limits_of_distance(leaves, drawings, calibrate=calibrate):
+def limits_of_distance(leaves, drawings):
     """For `ok`, and for `unknown`."""
     photos = photos_of("a" * len(leaves))
     found = calibrate("ab", photos, at_distances(leaves), non_leaves=at_distances(drawings))
@@ -95,11 +94,20 @@ def test_drawings_among_the_leaves_change_no_limit_of_distance():
     assert limits_of_distance(leaves, [1]) == limits_of_distance(leaves, [])
 
 
-@pytest.mark.parametrize(("new", "familiar"), [(0.4, 0.85), (1.2, 1.2), (9, 1.4)])
-def test_extending_makes_room_for_the_new_photos_up_to_the_border(new, familiar):
+@pytest.mark.parametrize(
+    ("distances", "truth", "familiar"),
+    [
+        ([0.4, 0.4], "aa", 0.85),
+        ([1.2, 1.2], "aa", 1.2),
+        ([1.2, 9], "aa", 1.4),
+        ([1.2, 1.2], "ab", 0.85),
+    ],
+)
+def test_extending_makes_room_for_new_photos_that_it_gets_right(distances, truth, familiar):
     old = calibrate("ab", photos_of("a" * 50), at_distances([0.5] * 50))
-    found = limits_of_distance([new] * 5, [2], partial(extend_calibration, old))
-    assert found == pytest.approx((familiar, 1.4))
+    new = photos_of(truth), at_distances(distances)
+    found = extend_calibration(old, "ab", *new, non_leaves=at_distances([2]))
+    assert (found.familiar_remoteness, found.max_remoteness) == pytest.approx((familiar, 1.4))
 
 
 def test_the_score_is_saved(warned):

@@ -100,17 +100,31 @@ def extend_calibration(
     if new:
         limits = _max_doubts(labels, new, old.logit_weight)
     max_score = max(old.max_non_leaf_score, _max_non_leaf_score(_typical(cases)) if cases else 0)
-    # In a space learnt from lab photos, field photos lie far even from each other.
-    usual = np.quantile([case.evidence.remoteness for case in cases] or [0], _USUAL_SHARE)
     border = _BORDER_OF_NON_LEAVES * _median_remoteness(non_leaves)
-    return old.model_copy(
+    extended = old.model_copy(
         update={
             "max_doubt": limits | old.max_doubt,
             "max_non_leaf_score": max_score,
             "max_remoteness": max(old.max_remoteness, border),
-            "max_familiar_remoteness": max(old.familiar_remoteness, min(float(usual), border)),
+            "max_familiar_remoteness": old.familiar_remoteness,
         }
     )
+    return _with_room_for(cases, labels, extended, border)
+
+
+def _with_room_for(
+    cases: list[_Case], labels: Sequence[str], narrow: Calibration, border: float
+) -> Calibration:
+    """In a space learnt from lab photos, field photos lie far even from each other."""
+    usual = float(np.quantile([case.evidence.remoteness for case in cases] or [0], _USUAL_SHARE))
+    wide = narrow.model_copy(update={"max_familiar_remoteness": min(usual, border)})
+    gained = [
+        case.is_right
+        for case in cases
+        if case.evidence.remoteness > narrow.familiar_remoteness
+        and decide([case.evidence], labels, wide).status == "ok"
+    ]
+    return wide if gained and _is_right_enough(np.array(gained)) else narrow
 
 
 def _cases(
@@ -203,9 +217,11 @@ def _sure_probability(probabilities: Floats, right: NDArray[np.bool_]) -> float:
     """The lowest threshold above which answers are right often enough."""
     for threshold in np.arange(round(100 * MIN_SURE_PROBABILITY), 100) / 100:
         answered = right[probabilities >= threshold]
-        if not len(answered):
-            break
-        margin = _STANDARD_ERRORS * answered.std() / np.sqrt(len(answered))
-        if answered.mean() - margin >= WANTED_RIGHT_WHEN_OK:
+        if not len(answered) or _is_right_enough(answered):
             break
     return float(threshold)
+
+
+def _is_right_enough(right: NDArray[np.bool_]) -> bool:
+    margin = _STANDARD_ERRORS * right.std() / np.sqrt(len(right))
+    return bool(right.mean() - margin >= WANTED_RIGHT_WHEN_OK)
