@@ -79,6 +79,7 @@ def limits_of_distance(leaves, drawings):
 def test_uniform_photos_leave_room_for_other_cameras():
     assert limits_of_distance([0.5] * 50, []) == (0.85, 0.85)
     assert limits_of_distance([0.5] * 50, [1.9, 2, 5]) == pytest.approx((0.85, 1.4))
+    assert limits_of_distance([0.5] * 50, [1, 2, 5]) == pytest.approx((0.85, 0.9))
 
 
 def test_the_margin_of_few_photos_does_not_make_non_leaves_ok():
@@ -145,8 +146,4 @@ def test_drawings_differ_from_each_other_and_repeat(toy_model):
     first, again = (embed_non_leaves(toy_model.backbone, 3) for _ in range(2))
     assert (first == again).all()
     assert not np.allclose(first[0], first[1], atol=1e-3)
-
-
-def test_with_no_drawings_there_is_no_score(toy_model):
-    classifier, _ = train(embed_non_leaves(toy_model.backbone, 0))
-    assert classifier.non_leaf_weights is None
+    assert embed_non_leaves(toy_model.backbone, 0) is None

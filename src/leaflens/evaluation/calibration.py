@@ -28,8 +28,8 @@ KNOWN_SHARE = 0.995
 KNOWN_SHARE_OF_EACH_SOURCE = 0.99
 # Very uniform photos would set a limit that refuses sound leaves. Non-leaves lie beyond 1.
 _LOWEST_MAX_REMOTENESS = 0.85
-# Real pictures of no leaf begin at this share of the median drawing's remoteness.
-_BORDER_OF_NON_LEAVES = 0.7
+# Real pictures of no leaf begin at these shares of the made-up ones' remoteness.
+_OF_MEDIAN_DRAWING, _OF_NEAREST = 0.7, 0.9
 _USUAL_SHARE = 0.95
 # A lower limit would refuse more leaves from other cameras, and hardly any more non-leaves.
 _LOWEST_MAX_NON_LEAF_SCORE = 0.3
@@ -100,7 +100,7 @@ def extend_calibration(
     if new:
         limits = _max_doubts(labels, new, old.logit_weight)
     max_score = max(old.max_non_leaf_score, _max_non_leaf_score(_typical(cases)) if cases else 0)
-    border = _BORDER_OF_NON_LEAVES * _median_remoteness(non_leaves)
+    border = _border_of(non_leaves)
     extended = old.model_copy(
         update={
             "max_doubt": limits | old.max_doubt,
@@ -166,16 +166,17 @@ def _max_remoteness(
     """Return how remote a photo may be and still be `ok`, and still not be `unknown`."""
     limit = max(_LOWEST_MAX_REMOTENESS, float(np.exp(_limit(np.log(leaves), each_source))))
     usual = max(float(np.quantile(leaves[own], _USUAL_SHARE)) for own in each_source)
-    if (drawn := _median_remoteness(non_leaves)) <= usual:
+    if not non_leaves or np.median([each.remoteness for each in non_leaves]) <= usual:
         return limit, limit
     # The limit stops short of other cameras' leaves if the photos are alike, and reaches the
     # non-leaves if they are few. The drawings show where the border really lies.
-    border = _BORDER_OF_NON_LEAVES * drawn
+    border = _border_of(non_leaves)
     return min(limit, max(border, usual)), max(limit, border)
 
 
-def _median_remoteness(photos: Sequence[Evidence]) -> float:
-    return float(np.median([each.remoteness for each in photos] or [0]))
+def _border_of(non_leaves: Sequence[Evidence]) -> float:
+    remoteness = [each.remoteness for each in non_leaves] or [0]
+    return min(_OF_MEDIAN_DRAWING * float(np.median(remoteness)), _OF_NEAREST * min(remoteness))
 
 
 def _max_non_leaf_score(cases: list[_Case], each_source: Sequence[Members] = ()) -> float:

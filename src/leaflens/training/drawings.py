@@ -6,20 +6,30 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from leaflens.models.backbone import Backbone, Floats
+from leaflens.models.classifier import Classifier, Evidence
 from leaflens.parallel import map_ahead
 
 # Enough for their median distance. Learning a score from them takes hundreds.
 _FEW = 32
+_BLANK_COLOURS = ("forestgreen", "olivedrab", "saddlebrown", "gray")
 
 
-def embed_non_leaves(backbone: Backbone, count: int = _FEW) -> Floats:
-    """The same `count` drawings for every model."""
+def examine_non_leaves(backbone: Backbone, classifier: Classifier) -> list[Evidence]:
+    """A few drawings, and blank pictures, which a convolutional network may place much nearer."""
+    blanks = [Image.new("RGB", (8, 8), colour) for colour in _BLANK_COLOURS]
+    drawings = [draw_non_leaf(256, np.random.default_rng(number)) for number in range(_FEW)]
+    features = map_ahead(backbone.features, [*drawings, *blanks])
+    return classifier.examine(np.array([each.embedding for each in features]))
+
+
+def embed_non_leaves(backbone: Backbone, count: int) -> Floats | None:
+    """The same `count` drawings for every model, if any are asked for."""
 
     def embed(number: int) -> Floats:
         drawing = draw_non_leaf(backbone.preprocessing.size, np.random.default_rng(number))
         return backbone.features(drawing).embedding
 
-    return np.array(list(map_ahead(embed, range(count))))
+    return np.array(list(map_ahead(embed, range(count)))) if count else None
 
 
 def draw_non_leaf(side: int, rng: Generator) -> NDArray[np.uint8]:

@@ -14,7 +14,7 @@ from leaflens.evaluation.report import Change, Share
 from leaflens.models.card import Calibration
 from leaflens.models.classifier import Evidence
 from leaflens.models.model import Model
-from leaflens.training.drawings import embed_non_leaves
+from leaflens.training.drawings import examine_non_leaves
 from leaflens.training.fitting import extend_classifier
 from leaflens.training.folds import assign_folds, out_of_fold_evidence
 from leaflens.training.quick import CROSS_VALIDATED, note_photos_seen
@@ -34,7 +34,7 @@ def train_extended(base: Model, split: Split) -> Trained:
         embeddings,
         folds,
     )
-    non_leaves = classifier.examine(embed_non_leaves(base.backbone))
+    non_leaves = examine_non_leaves(base.backbone, classifier)
     calibration = extend_calibration(base.card.calibration, labels, photos, evidence, non_leaves)
     before = partial(_accuracy, old.labels, base.card.calibration)
     after = partial(_accuracy, labels, calibration)

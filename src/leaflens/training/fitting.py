@@ -43,9 +43,7 @@ def fit_classifier(
     layer = _solve(np.vstack(versions), wanted, np.zeros_like(wanted), _PENALTY)
     weights, bias = space.layer_for_embeddings(*layer)
     memory = remember(points, targets, memory_mb)
-    score = None
-    if non_leaves is not None and len(non_leaves):
-        score = fit_non_leaf_score(points, space.points(non_leaves))
+    score = None if non_leaves is None else fit_non_leaf_score(points, space.points(non_leaves))
     return Classifier(
         tuple(labels), weights, bias, space, memory, vote=_VOTE, non_leaf_weights=score
     )

@@ -10,7 +10,7 @@ from leaflens.evaluation.calibration import calibrate
 from leaflens.models.folder import load
 from leaflens.models.model import Model
 from leaflens.training.balancing import photo_weights
-from leaflens.training.drawings import embed_non_leaves
+from leaflens.training.drawings import examine_non_leaves
 from leaflens.training.fitting import fit_classifier
 from leaflens.training.folds import FOLDS, assign_folds, out_of_fold_evidence
 from leaflens.training.trained import Trained, embed_all
@@ -36,7 +36,7 @@ def train_quick(split: Split) -> Trained:
         embeddings,
         folds,
     )
-    non_leaves = classifier.examine(embed_non_leaves(base.backbone))
+    non_leaves = examine_non_leaves(base.backbone, classifier)
     return Trained(
         base.backbone,
         classifier,

@@ -14,7 +14,7 @@ from leaflens.models.card import Calibration
 from leaflens.models.classifier import Classifier
 from leaflens.models.folder import load
 from leaflens.training.balancing import photo_weights
-from leaflens.training.drawings import embed_non_leaves
+from leaflens.training.drawings import embed_non_leaves, examine_non_leaves
 from leaflens.training.fitting import fit_classifier
 from leaflens.training.opinions import Opinions, soft_targets
 from leaflens.training.recipe import Recipe
@@ -38,13 +38,8 @@ def fit_on_backbone(
         classifier = replace(classifier, weights=head[0], bias=head[1], vote=0)
     # The backbone has learnt the training photos, so only validation photos can calibrate it.
     evidence = classifier.examine(validation_embeddings)
-    calibration = calibrate(
-        classifier.labels,
-        split.validation,
-        evidence,
-        split.disputed,
-        classifier.examine(non_leaves),
-    )
+    drawn = [] if non_leaves is None else examine_non_leaves(backbone, classifier)
+    calibration = calibrate(classifier.labels, split.validation, evidence, split.disputed, drawn)
     if recipe.teacher and recipe.teacher.model:
         calibration = _no_bolder_than(load(recipe.teacher.model).card.calibration, calibration)
     return Trained(
