@@ -47,7 +47,7 @@ def test_the_slim_network_has_four_modules_and_few_parameters():
 
 
 def test_a_papers_model_keeps_its_preprocessing(photos, tmp_path):
-    overrides = {"size": 96, "epoch_size": 64, "stages.1.epochs": 2}
+    overrides = {"size": 96, "epoch_size": 64, "stages.1.epochs": 2, "head.drawn_non_leaves": 20}
     model = leaflens.train(photos, tmp_path / "mine", recipe="inception-slim", overrides=overrides)
     assert model.card.preprocessing == load_recipe("inception-slim", overrides).preprocessing
     assert model.card.preprocessing.cut_to_leaf

@@ -96,7 +96,7 @@ def test_a_teacher_that_frames_photos_otherwise_is_refused(photos, tiny, tmp_pat
 
 def test_a_distilled_model_is_small_and_explains_itself(photos, toy_model_folder, tmp_path):
     overrides = {"teacher.model": str(toy_model_folder), "pretrained": False, "size": 64}
-    overrides |= {"batch_size": 8, "stages.2.epochs": 8}
+    overrides |= {"batch_size": 8, "stages.2.epochs": 8, "head.drawn_non_leaves": 20}
     student = leaflens.train(photos, tmp_path / "small", recipe="distil", overrides=overrides)
     assert len(student.backbone.graph) < 2.1 * student.card.parameters < 6_500_000
     assert student.card.scores["accuracy"] > 0.6
