@@ -16,9 +16,9 @@ _BLANK_COLOURS = ("forestgreen", "olivedrab", "saddlebrown", "gray")
 
 def examine_non_leaves(backbone: Backbone, classifier: Classifier) -> list[Evidence]:
     """A few drawings, and blank pictures, which a convolutional network may place much nearer."""
-    blanks = [Image.new("RGB", (8, 8), colour) for colour in _BLANK_COLOURS]
+    blanks = [np.asarray(Image.new("RGB", (8, 8), colour)) for colour in _BLANK_COLOURS]
     drawings = [draw_non_leaf(256, np.random.default_rng(number)) for number in range(_FEW)]
-    features = map_ahead(backbone.features, [*drawings, *blanks])
+    features = map_ahead(backbone.features, drawings + blanks)
     return classifier.examine(np.array([each.embedding for each in features]))
 
 
