@@ -90,21 +90,28 @@ def _solve(
     """Logistic regression with soft targets and fixed offsets, which scikit-learn's lacks."""
     scale = np.sqrt(np.vecdot(points, points).mean()) + 1e-9
     inputs = np.hstack([points / scale, np.ones((len(points), 1))], dtype=np.float32)
-    wanted = wanted.astype(np.float32)
+    # One array of 64 bits would turn the large products to 64 bits, at five times the cost.
+    wanted, offsets, penalties = (np.asarray(a, np.float32) for a in (wanted, offsets, penalty))
     counts = wanted.sum(1, keepdims=True)
     # Left in, this constant would make the solver's relative tolerance stop it early.
     entropy = -xlogy(wanted, wanted / counts).sum(dtype=np.float64)
+    # Soft targets hold an old class far more stiffly than a new one. The solver needs a fifth of
+    # the steps when each weight is measured in units of its own curvature.
+    units = ((inputs**2).T @ (wanted * (1 - wanted / counts)) + penalties) ** -0.5
+
+    def matrix_of(flat: Floats) -> Floats:
+        return np.multiply(flat.reshape(units.shape), units, dtype=np.float32)
 
     def loss(flat: Floats) -> tuple[float, Floats]:
-        matrix = flat.reshape(inputs.shape[1], -1).astype(np.float32)
+        matrix = matrix_of(flat)
         logs = log_softmax(inputs @ matrix + offsets, axis=1)
-        value = (penalty * matrix**2).sum() / 2 - (wanted * logs).sum(dtype=np.float64) - entropy
-        gradient = inputs.T @ (counts * np.exp(logs) - wanted) + penalty * matrix
-        return value, gradient.ravel().astype(np.float64)
+        value = (penalties * matrix**2 / 2).sum(dtype=float) - (wanted * logs).sum(dtype=float)
+        gradient = inputs.T @ (counts * np.exp(logs) - wanted) + penalties * matrix
+        return value - entropy, (gradient * units).ravel().astype(np.float64)
 
-    start = np.zeros(inputs.shape[1] * wanted.shape[1])
     # SciPy and NumPy each bring a BLAS, and their idle threads would spin against each other.
     with threadpool_limits(1):
+        start = np.zeros(units.size)
         found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
-    matrix = found.reshape(inputs.shape[1], -1).astype(np.float32)
+    matrix = matrix_of(found)
     return matrix[:-1].T / scale, matrix[-1]
