@@ -27,9 +27,9 @@ CALIBRATION = Calibration(
 )
 
 
-def photo(probabilities, strangeness=0, remoteness=0):
+def photo(probabilities, strangeness=0, remoteness=0, score=0):
     logits = np.log([probabilities.get(label, 1e-4) for label in LABELS])
-    return Evidence(logits, np.full(len(LABELS), strangeness), remoteness)
+    return Evidence(logits, np.full(len(LABELS), strangeness), remoteness, score)
 
 
 def answer(*photos, crop=None):
@@ -95,6 +95,21 @@ def test_healthy_leaves_do_not_hide_a_sick_one():
     decision = answer(well, well, well, photo({BLIGHT: 0.7, HEALTHY: 0.3}))
     assert decision.reason_code == "photos_disagree"
     assert [label for label, _ in decision.ranking[:2]] == [HEALTHY, BLIGHT]
+
+
+@pytest.mark.parametrize("oddness", [{"strangeness": 2}, {"remoteness": 1.5}, {"score": 0.8}])
+def test_healthy_leaves_do_not_hide_an_unfamiliar_one_but_sick_leaves_stay_sick(oddness):
+    wide = CALIBRATION.model_copy(update={"max_familiar_remoteness": 1, "max_remoteness": 2})
+    for label, reason in ((HEALTHY, "unfamiliar"), (BLIGHT, None)):
+        photos = [photo({label: 1})] * 4 + [photo({label: 1}, **oddness)]
+        assert decide(photos, LABELS, wide).reason_code == reason
+
+
+def test_only_the_mean_of_healthy_leaves_must_pass_the_stricter_limit():
+    strict = CALIBRATION.model_copy(update={"max_doubt": CALIBRATION.max_doubt | {HEALTHY: 0.5}})
+    usual, odd = photo({HEALTHY: 1}), photo({HEALTHY: 1}, strangeness=0.8)
+    assert decide([odd], LABELS, strict).reason_code == "unfamiliar"
+    assert decide([usual, odd], LABELS, strict).status == "ok"
 
 
 def test_the_same_photo_twice_is_no_surer():

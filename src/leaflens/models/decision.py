@@ -83,13 +83,15 @@ def softmax(logits: Floats) -> Floats:
 def _is_familiar(
     photos: Sequence[Evidence], best: int, labels: Sequence[str], calibration: Calibration
 ) -> bool:
-    doubt = np.mean([photo.doubts(calibration.logit_weight)[best] for photo in photos])
-    non_leaf_score = np.mean([photo.non_leaf_score for photo in photos])
-    remoteness = np.mean([photo.remoteness for photo in photos])
+    doubts = [photo.doubts(calibration.logit_weight)[best] for photo in photos]
+    # In a mean, healthy leaves would hide one with a disease that the model does not know.
+    over_photos = np.max if is_healthy(labels[best]) else np.mean
+    non_leaf_score = over_photos([photo.non_leaf_score for photo in photos])
     return bool(
-        doubt <= calibration.max_doubt[labels[best]]
+        np.mean(doubts) <= calibration.max_doubt[labels[best]]
+        and over_photos(doubts) <= max(calibration.max_doubt.values())
         and non_leaf_score <= FAMILIAR_NON_LEAF_SHARE * calibration.max_non_leaf_score
-        and remoteness <= calibration.familiar_remoteness
+        and over_photos([photo.remoteness for photo in photos]) <= calibration.familiar_remoteness
     )
 
 
