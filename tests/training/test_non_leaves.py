@@ -111,6 +111,15 @@ def test_extending_makes_room_for_new_photos_that_it_gets_right(distances, truth
     assert (found.familiar_remoteness, found.max_remoteness) == pytest.approx((familiar, 1.4))
 
 
+def test_extending_asks_for_more_probability_where_sure_answers_are_wrong():
+    old = calibrate("ab", photos_of("a" * 50), at_distances([0.5] * 50))
+    old = old.model_copy(update={"temperature": 1, "logit_weight": 0, "sure_probability": 0.88})
+    old = old.model_copy(update={"max_doubt": {"a": 1, "b": 1}})
+    evidence = [Evidence(np.log([p, 1 - p]), np.zeros(2), 0.5) for p in (0.999, 0.999, 0.925)]
+    assert extend_calibration(old, "ab", photos_of("aaa"), evidence).sure_probability == 0.88
+    assert extend_calibration(old, "ab", photos_of("aab"), evidence).sure_probability == 0.93
+
+
 def test_the_score_is_saved(warned):
     classifier, calibration = warned
     assert share_refused(Classifier.from_arrays(classifier.to_arrays()), calibration, 8) > 0.95
@@ -118,9 +127,9 @@ def test_the_score_is_saved(warned):
 
 def extended(warned, label, apart):
     classifier, calibration = warned
-    labels, more = sorted({*"ab", label}), scatter(80, 5, apart)[0][::2]
-    classifier = extend_classifier(classifier, labels, more[:20], np.full(20, labels.index(label)))
-    evidence = classifier.examine(more[20:])
+    labels, more = sorted({*"ab", label}), scatter(160, 5, apart)[0][::2]
+    classifier = extend_classifier(classifier, labels, more[:60], np.full(60, labels.index(label)))
+    evidence = classifier.examine(more[60:])
     return classifier, extend_calibration(calibration, labels, photos_of(label * 20), evidence)
 
 

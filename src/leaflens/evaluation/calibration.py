@@ -11,10 +11,18 @@ from scipy.special import log_softmax
 from leaflens.catalog import is_healthy
 from leaflens.datasets.photos import LabelledPhoto
 from leaflens.errors import DataError
+from leaflens.evaluation.limits import (
+    USUAL_SHARE,
+    Members,
+    border_of,
+    non_leaf_limit,
+    remoteness_limits,
+    upper_quantile,
+)
 from leaflens.models.backbone import Floats
 from leaflens.models.card import Calibration
 from leaflens.models.classifier import Evidence
-from leaflens.models.decision import FAMILIAR_NON_LEAF_SHARE, decide, softmax
+from leaflens.models.decision import decide, softmax
 
 MIN_SURE_PROBABILITY = 0.85
 WANTED_RIGHT_WHEN_OK = 0.9
@@ -23,19 +31,7 @@ _STANDARD_ERRORS = 1.645
 # The shares of right answers that may be `ok`. A wrong "healthy" costs the most, so it is stricter.
 FAMILIAR_SHARE = 0.9
 FAMILIAR_HEALTHY_SHARE = 0.75
-# The shares of known leaves that must not be `unknown`.
-KNOWN_SHARE = 0.995
-KNOWN_SHARE_OF_EACH_SOURCE = 0.99
-# Very uniform photos would set a limit that refuses sound leaves. Non-leaves lie beyond 1.
-_LOWEST_MAX_REMOTENESS = 0.85
-# Real pictures of no leaf begin at these shares of the made-up ones' remoteness.
-_OF_MEDIAN_DRAWING, _OF_NEAREST = 0.7, 0.9
-_USUAL_SHARE = 0.95
-# A lower limit would refuse more leaves from other cameras, and hardly any more non-leaves.
-_LOWEST_MAX_NON_LEAF_SCORE = 0.3
 _LOGIT_TO_STRANGENESS = 1.5
-
-Members = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -69,7 +65,7 @@ def calibrate(
     sources = np.array([case.photo.source for case in cases])
     each_source = [sources == source for source in set(sources)]
     logit_weight = _logit_weight(cases)
-    familiar, recognised = _max_remoteness(remoteness, each_source, non_leaves)
+    familiar, recognised = remoteness_limits(remoteness, each_source, non_leaves)
     lenient = Calibration(
         temperature=best_temperature(logits, np.array([case.target for case in cases])),
         sure_probability=MIN_SURE_PROBABILITY,
@@ -79,11 +75,7 @@ def calibrate(
         max_non_leaf_score=_max_non_leaf_score(cases, each_source),
         max_familiar_remoteness=familiar,
     )
-    probabilities = softmax(logits / lenient.temperature).max(1)
-    right = np.array([case.is_right for case in cases])
-    ok = np.array([decide([case.evidence], labels, lenient).status == "ok" for case in cases])
-    sure = max(_sure_probability(probabilities[own & ok], right[own & ok]) for own in each_source)
-    return lenient.model_copy(update={"sure_probability": sure})
+    return _sure_enough_for(cases, labels, lenient)
 
 
 def extend_calibration(
@@ -93,14 +85,14 @@ def extend_calibration(
     evidence: Sequence[Evidence],
     non_leaves: Sequence[Evidence] = (),
 ) -> Calibration:
-    """Add limits for new classes. A few dozen hard photos would only spoil the other values."""
+    """Fit the limits to the new photos too. A few dozen hard ones would spoil the temperature."""
     cases = _cases(labels, photos, evidence)
     new = [case for case in cases if labels[case.target] not in old.max_doubt]
     limits = dict.fromkeys(labels, min(old.max_doubt.values()))
     if new:
         limits = _max_doubts(labels, new, old.logit_weight)
     max_score = max(old.max_non_leaf_score, _max_non_leaf_score(_typical(cases)) if cases else 0)
-    border = _border_of(non_leaves)
+    border = border_of(non_leaves)
     extended = old.model_copy(
         update={
             "max_doubt": limits | old.max_doubt,
@@ -109,14 +101,14 @@ def extend_calibration(
             "max_familiar_remoteness": old.familiar_remoteness,
         }
     )
-    return _with_room_for(cases, labels, extended, border)
+    return _sure_enough_for(cases, labels, _with_room_for(cases, labels, extended, border))
 
 
 def _with_room_for(
     cases: list[_Case], labels: Sequence[str], narrow: Calibration, border: float
 ) -> Calibration:
     """In a space learnt from lab photos, field photos lie far even from each other."""
-    usual = float(np.quantile([case.evidence.remoteness for case in cases] or [0], _USUAL_SHARE))
+    usual = float(np.quantile([case.evidence.remoteness for case in cases] or [0], USUAL_SHARE))
     wide = narrow.model_copy(update={"max_familiar_remoteness": min(usual, border)})
     gained = [
         case.is_right
@@ -125,6 +117,20 @@ def _with_room_for(
         and decide([case.evidence], labels, wide).status == "ok"
     ]
     return wide if gained and _is_right_enough(np.array(gained)) else narrow
+
+
+def _sure_enough_for(
+    cases: list[_Case], labels: Sequence[str], lenient: Calibration
+) -> Calibration:
+    """Raise the probability that `ok` needs, until it is right often enough in every source."""
+    ok = [case for case in cases if decide([case.evidence], labels, lenient).status == "ok"]
+    sure = lenient.sure_probability
+    for source in {case.photo.source for case in ok}:
+        own = [case for case in ok if case.photo.source == source]
+        logits = np.array([case.evidence.logits for case in own], np.float64)
+        right = np.array([case.is_right for case in own])
+        sure = max(sure, _sure_probability(softmax(logits / lenient.temperature).max(1), right))
+    return lenient.model_copy(update={"sure_probability": sure})
 
 
 def _cases(
@@ -155,51 +161,14 @@ def _max_doubts(labels: Sequence[str], cases: list[_Case], logit_weight: float) 
     cases = _typical(cases)
     doubts = np.array([case.evidence.doubts(logit_weight)[case.target] for case in cases])
     healthy = doubts[[is_healthy(labels[case.target]) for case in cases]]
-    usual = _upper_quantile(doubts, FAMILIAR_SHARE)
-    strict = _upper_quantile(healthy if len(healthy) else doubts, FAMILIAR_HEALTHY_SHARE)
+    usual = upper_quantile(doubts, FAMILIAR_SHARE)
+    strict = upper_quantile(healthy if len(healthy) else doubts, FAMILIAR_HEALTHY_SHARE)
     return {label: strict if is_healthy(label) else usual for label in labels}
-
-
-def _max_remoteness(
-    leaves: Floats, each_source: Sequence[Members], non_leaves: Sequence[Evidence]
-) -> tuple[float, float]:
-    """Return how remote a photo may be and still be `ok`, and still not be `unknown`."""
-    limit = max(_LOWEST_MAX_REMOTENESS, float(np.exp(_limit(np.log(leaves), each_source))))
-    usual = max(float(np.quantile(leaves[own], _USUAL_SHARE)) for own in each_source)
-    if not non_leaves or np.median([each.remoteness for each in non_leaves]) <= usual:
-        return limit, limit
-    # The limit stops short of other cameras' leaves if the photos are alike, and reaches the
-    # non-leaves if they are few. The drawings show where the border really lies.
-    border = _border_of(non_leaves)
-    return min(limit, max(border, usual)), max(limit, border)
-
-
-def _border_of(non_leaves: Sequence[Evidence]) -> float:
-    remoteness = [each.remoteness for each in non_leaves] or [0]
-    return min(_OF_MEDIAN_DRAWING * float(np.median(remoteness)), _OF_NEAREST * min(remoteness))
 
 
 def _max_non_leaf_score(cases: list[_Case], each_source: Sequence[Members] = ()) -> float:
     scores = np.array([case.evidence.non_leaf_score for case in cases])
-    targets = np.array([case.target for case in cases])
-    # A class that looks little like a leaf, such as bare soil, must still be able to be `ok`.
-    oddest = max(float(np.quantile(scores[targets == each], 0.75)) for each in set(targets))
-    return max(
-        _LOWEST_MAX_NON_LEAF_SCORE, _limit(scores, each_source), oddest / FAMILIAR_NON_LEAF_SHARE
-    )
-
-
-def _upper_quantile(values: Floats, share: float) -> float:
-    return float(np.quantile(values, share, method="higher"))
-
-
-def _limit(values: Floats, each_source: Sequence[Members] = ()) -> float:
-    """What known leaves seldom exceed. The fewer they are, the more of the tail is unseen."""
-    parts = [(values[own], KNOWN_SHARE_OF_EACH_SOURCE) for own in each_source]
-    return max(
-        _upper_quantile(part, share) + float(3 * part.std() / np.sqrt(len(part)))
-        for part, share in [(values, KNOWN_SHARE), *parts]
-    )
+    return non_leaf_limit(scores, np.array([case.target for case in cases]), each_source)
 
 
 def best_temperature(logits: Floats, targets: NDArray[np.intp]) -> float:

@@ -1,5 +1,7 @@
 """Random pictures of no leaf. They show a model in which direction non-leaves lie."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -17,19 +19,20 @@ _BLANK_COLOURS = ("forestgreen", "olivedrab", "saddlebrown", "gray")
 def examine_non_leaves(backbone: Backbone, classifier: Classifier) -> list[Evidence]:
     """A few drawings, and blank pictures, which a convolutional network may place much nearer."""
     blanks = [np.asarray(Image.new("RGB", (8, 8), colour)) for colour in _BLANK_COLOURS]
-    drawings = [draw_non_leaf(256, np.random.default_rng(number)) for number in range(_FEW)]
-    features = map_ahead(backbone.features, drawings + blanks)
-    return classifier.examine(np.array([each.embedding for each in features]))
+    return classifier.examine(_embed(backbone, [*_drawings(256, _FEW), *blanks]))
 
 
 def embed_non_leaves(backbone: Backbone, count: int) -> Floats | None:
-    """The same `count` drawings for every model, if any are asked for."""
+    return _embed(backbone, _drawings(backbone.preprocessing.size, count)) if count else None
 
-    def embed(number: int) -> Floats:
-        drawing = draw_non_leaf(backbone.preprocessing.size, np.random.default_rng(number))
-        return backbone.features(drawing).embedding
 
-    return np.array(list(map_ahead(embed, range(count)))) if count else None
+def _embed(backbone: Backbone, pictures: Iterable[NDArray[np.uint8]]) -> Floats:
+    return np.array([each.embedding for each in map_ahead(backbone.features, pictures)])
+
+
+def _drawings(side: int, count: int) -> Iterable[NDArray[np.uint8]]:
+    """The same for every model."""
+    return (draw_non_leaf(side, np.random.default_rng(number)) for number in range(count))
 
 
 def draw_non_leaf(side: int, rng: Generator) -> NDArray[np.uint8]:

@@ -55,6 +55,12 @@ def train_extended(base: Model, split: Split) -> Trained:
     ]
     added = sorted(set(labels) - set(old.labels))
     notes = [f"New classes: {', '.join(added)}."] if added else []
+    sure, was = calibration.sure_probability, base.card.calibration.sure_probability
+    if sure > was:
+        notes.append(
+            f"Too many sure answers on the new photos were wrong, so ok now needs a probability "
+            f"of {sure:.0%} instead of {was:.0%}. Check their labels, or add more photos."
+        )
     return Trained(
         base.backbone,
         classifier,

@@ -100,7 +100,7 @@ def _solve(
     units = ((inputs**2).T @ (wanted * (1 - wanted / counts)) + penalties) ** -0.5
 
     def matrix_of(flat: Floats) -> Floats:
-        return np.multiply(flat.reshape(units.shape), units, dtype=np.float32)
+        return np.asarray(flat.reshape(units.shape) * units, np.float32)
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         matrix = matrix_of(flat)
