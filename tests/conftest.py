@@ -1,4 +1,5 @@
 import os
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -31,10 +32,22 @@ def toy_photos(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def toy_model_folder(toy_photos, tmp_path_factory):
-    """A real model, quick-trained on drawn leaves, with the backbone that is quickest to run."""
+def on_mobile_backbone():
+    """Inside this context, quick training uses the backbone that is quickest to run."""
+    return partial(patch, "leaflens.training.quick.BACKBONE_MODEL", "crops-lite")
+
+
+@pytest.fixture
+def mobile_backbone(on_mobile_backbone):
+    with on_mobile_backbone():
+        yield
+
+
+@pytest.fixture(scope="session")
+def toy_model_folder(toy_photos, tmp_path_factory, on_mobile_backbone):
+    """A real model, quick-trained on drawn leaves."""
     folder = tmp_path_factory.mktemp("models") / "toy"
-    with patch("leaflens.training.quick.BACKBONE_MODEL", "crops-lite"):
+    with on_mobile_backbone():
         leaflens.train(toy_photos, out=folder)
     return folder
 

@@ -20,6 +20,7 @@ def read(file):
     return json.loads(file.read_bytes())
 
 
+@pytest.mark.usefixtures("mobile_backbone")
 def test_cultivar_names_work_and_skipped_files_are_named(run, tmp_path):
     photos = write_leaves(tmp_path / "photos", TWO, count=8)
     (photos / TWO[0]).rename(photos / "红星")
@@ -34,6 +35,7 @@ def test_cultivar_names_work_and_skipped_files_are_named(run, tmp_path):
     assert "Golden <b>" not in (tmp_path / "mine/report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.usefixtures("mobile_backbone")
 def test_a_model_is_overwritten_only_when_asked(run, toy_model_folder, tmp_path):
     shutil.copytree(toy_model_folder, tmp_path / "mine")
     write_leaves(tmp_path / "photos", TWO, count=5)
@@ -52,18 +54,21 @@ def test_a_folder_that_is_no_model_is_never_overwritten(toy_photos):
 @pytest.mark.parametrize(
     ("labels", "count", "cause"), [(TWO[:1], 5, "two classes"), (TWO, 1, "few")]
 )
+@pytest.mark.usefixtures("mobile_backbone")
 def test_too_little_data_says_what_is_missing(tmp_path, labels, count, cause):
     with pytest.raises(leaflens.DataError, match=cause):
         leaflens.train(write_leaves(tmp_path / "photos", labels, count), out=tmp_path / "mine")
     assert not (tmp_path / "mine").exists()
 
 
+@pytest.mark.usefixtures("mobile_backbone")
 def test_a_class_of_one_photo_is_kept_and_named(tmp_path):
     photos = write_leaves(write_leaves(tmp_path / "photos", TWO, 6), ["apple___scab"], 1)
     assert "apple___scab" in leaflens.train(photos, out=tmp_path / "mine").labels
     assert "apple___scab (1)" in " ".join(read(tmp_path / "mine/report.json")["notes"])
 
 
+@pytest.mark.usefixtures("mobile_backbone")
 def test_a_ready_made_test_is_scored_and_its_copies_are_dropped(run, tmp_path):
     write_leaves(tmp_path / "photos/Train", [*TWO, "apple___healthy"], count=7)
     write_leaves(tmp_path / "photos/TEST", TWO, count=3, first_seed=6)
@@ -74,6 +79,7 @@ def test_a_ready_made_test_is_scored_and_its_copies_are_dropped(run, tmp_path):
     assert "Dropped photos/Train/apple___rust/6.jpg" in done.err
 
 
+@pytest.mark.usefixtures("mobile_backbone")
 def test_meaningless_labels_score_as_chance_and_are_rarely_ok(tmp_path):
     for seed in range(50):
         (tmp_path / "photos" / "ab"[seed % 2]).mkdir(parents=True, exist_ok=True)

@@ -36,13 +36,14 @@ def server_url(app):
 
 
 @pytest.fixture(scope="session")
-def cultivar_model(tmp_path_factory):
+def cultivar_model(tmp_path_factory, on_mobile_backbone):
     """Plain classes, with no crop, and a catalog of its own."""
     folder = tmp_path_factory.mktemp("cultivars")
     photos = write_leaves(folder / "photos", ["apple___healthy", "maize___healthy"])
     (photos / "apple___healthy").rename(photos / "红星")
     (photos / "maize___healthy").rename(photos / "Gala")
-    leaflens.train(photos, out=folder / "cultivars")
+    with on_mobile_backbone():
+        leaflens.train(photos, out=folder / "cultivars")
     own_entry = '[labels."红星"]\nsigns = "Broad, with a blunt tip."\n'
     (folder / "cultivars" / "catalog.toml").write_text(own_entry, encoding="utf-8")
     return leaflens.load(folder / "cultivars")

@@ -3,6 +3,7 @@ import io
 import json
 import zipfile
 
+import pytest
 from web.helpers import Program, backdate, leaf
 
 import leaflens
@@ -51,6 +52,7 @@ def test_only_reviewed_photos_are_exported_under_the_users_label(api):
     ]
 
 
+@pytest.mark.usefixtures("mobile_backbone")
 def test_the_export_trains_a_model_as_it_is(api, tmp_path):
     labels = ["apple___rust", "maize___healthy"]
     for label in labels:
