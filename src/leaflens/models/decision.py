@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import fmean
 
 import numpy as np
 
@@ -85,10 +86,10 @@ def _is_familiar(
 ) -> bool:
     doubts = [photo.doubts(calibration.logit_weight)[best] for photo in photos]
     # In a mean, healthy leaves would hide one with a disease that the model does not know.
-    over_photos = np.max if is_healthy(labels[best]) else np.mean
+    over_photos = max if is_healthy(labels[best]) else fmean
     non_leaf_score = over_photos([photo.non_leaf_score for photo in photos])
     return bool(
-        np.mean(doubts) <= calibration.max_doubt[labels[best]]
+        fmean(doubts) <= calibration.max_doubt[labels[best]]
         and over_photos(doubts) <= max(calibration.max_doubt.values())
         and non_leaf_score <= FAMILIAR_NON_LEAF_SHARE * calibration.max_non_leaf_score
         and over_photos([photo.remoteness for photo in photos]) <= calibration.familiar_remoteness
