@@ -117,9 +117,18 @@ def test_the_same_photo_twice_is_no_surer():
     assert answer(unsure, unsure) == answer(unsure)
 
 
-def test_a_photo_of_something_else_does_not_spoil_the_rest():
+def test_a_photo_of_something_else_does_not_spoil_a_diagnosis():
     leaf = photo({BLIGHT: 1})
     assert answer(leaf, photo({HEALTHY: 1}, remoteness=2)) == answer(leaf)
+
+
+@pytest.mark.parametrize("oddness", [{"remoteness": 2}, {"score": 2}])
+def test_healthy_leaves_do_not_hide_one_that_is_past_recognition(oddness):
+    well = photo({HEALTHY: 1})
+    decision = answer(well, well, photo({BLIGHT: 1}, **oddness))
+    assert (decision.status, decision.reason_code) == ("uncertain", "odd_photo")
+    assert (decision.crop, decision.ranking) == ("tomato", answer(well).ranking)
+    assert "may show a disease" in explain(decision, Catalog(), None)
 
 
 @given(

@@ -36,6 +36,7 @@ def decide(
     named_crop: str | None = None,
 ) -> Decision:
     """Back off from a class to a crop, then to `uncertain`, then to `unknown`."""
+    sent = len(photos)
     photos = [photo for photo in photos if calibration.recognises(photo)]
     if not photos:
         return Decision("unknown", "not_recognised", [])
@@ -66,6 +67,9 @@ def decide(
         reason = "unfamiliar"
     elif probabilities[best] < calibration.sure_probability:
         reason = "close_call"
+    elif len(photos) < sent and is_healthy(labels[best]):
+        # The photo that was passed over may show the one sick leaf, past recognition.
+        reason = "odd_photo"
     crop_is_sure = familiar and crop_probability >= SURE_CROP_PROBABILITY
     return Decision(
         "uncertain" if reason else "ok",

@@ -18,6 +18,11 @@ def explain(decision: Decision, catalog: Catalog, named_crop: str | None) -> str
             return f"This does not look like {crop}. Check the crop, or leave it out."
         case "photos_disagree":
             return f"The photos disagree: {' or '.join(names)}. Diagnose each photo by itself."
+        case "odd_photo":
+            return (
+                "Some photos look healthy, but another is like no leaf that the model knows, and "
+                "may show a disease. Diagnose each photo by itself."
+            )
         case "one_condition":
             return (
                 f"This {'looks like' if decision.crop else 'may be'} {crop}, of which the model "

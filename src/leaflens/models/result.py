@@ -10,6 +10,7 @@ ReasonCode = Literal[
     "one_condition",  # uncertain: the model knows only one condition of this crop
     "other_crop",  # uncertain: the photo does not look like the crop that the user named
     "photos_disagree",  # uncertain: photos of one plant point to different classes
+    "odd_photo",  # uncertain: a plant looks healthy, but one of its photos is not recognised
     "not_recognised",  # unknown: no leaf, or far from all that the model knows
     "unreadable",  # error
 ]

@@ -29,6 +29,10 @@ REASONS = {
     "photos_disagree": N_(
         "The photos point to different answers. Send photos of one plant and one problem."
     ),
+    "odd_photo": N_(
+        "Some photos look healthy, but Leaflens does not recognise another, "
+        "which may show a disease. Take that one again, or leave it out if it shows no leaf."
+    ),
     "not_recognised": N_(
         "Leaflens found no leaf that it knows. The photo may be blurred or too far away, "
         "or show another kind of plant."
