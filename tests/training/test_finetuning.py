@@ -23,9 +23,10 @@ from leaflens.training.finetuning.optimiser import rate_factor  # noqa: E402
 
 
 @pytest.fixture(scope="module")
-def compared(photos, tiny, tmp_path_factory):
+def compared(photos, tiny, tmp_path_factory, on_mobile_backbone):
     folder = tmp_path_factory.mktemp("comparison")
-    return folder, leaflens.compare(photos, ["quick", tiny], folder)
+    with on_mobile_backbone():
+        return folder, leaflens.compare(photos, ["quick", tiny], folder)
 
 
 def test_a_fine_tuned_model_learns_predicts_and_explains(compared):
@@ -59,7 +60,9 @@ def test_recipes_are_compared_on_the_same_test_photos(compared):
     assert "within noise" in (folder / "comparison.html").read_text(encoding="utf-8")
 
 
-def test_a_repeated_comparison_keeps_its_models_but_another_split_does_not(compared, photos, tiny):
+def test_a_repeated_comparison_keeps_its_models_but_another_split_does_not(
+    compared, photos, tiny, mobile_backbone
+):
     folder, comparison = compared
     assert leaflens.compare(photos, ["quick", tiny], folder) == comparison
     with pytest.raises(leaflens.UsageError, match="--overwrite"):
@@ -88,6 +91,7 @@ def test_the_default_recipe_trains_a_transformer_and_stops_early(run, photos):
         "stages.2.learning_rate=1e-9",
         "stages.2.head_learning_rate=1e-30",
         "head.taps=['blocks.2']",
+        "head.drawn_non_leaves=20",
     ]
     done = run(
         *("train", photos, "--out", "mine", "--recipe", "finetune", "--format", "json"),

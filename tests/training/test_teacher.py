@@ -81,7 +81,7 @@ def test_a_model_teaches_a_small_network_and_passes_on_its_terms_and_caution(
     cautious = shutil.copytree(toy_model_folder, tmp_path / "cautious")
     calibration = toy_model.card.calibration.model_copy(update={"sure_probability": 0.995})
     write_card(toy_model.card.model_copy(update={"calibration": calibration}), cautious)
-    overrides = {"teacher.model": str(cautious), "head.refit": True}
+    overrides = {"teacher.model": str(cautious), "head.refit": True, "head.drawn_non_leaves": 20}
     student = leaflens.train(photos, tmp_path / "small", recipe=tiny, overrides=overrides)
     assert student.card.scores["accuracy"] > 0.75
     assert student.card.credits == toy_model.card.credits != []

@@ -31,6 +31,7 @@ def test_two_processes_make_the_one_model_that_one_process_makes(photos, tiny, t
     settings = {
         "backbone": "test_vit",
         "head.dropout": 0,
+        "head.drawn_non_leaves": 20,
         "stages.1.views": 1,
         "stages.2.learning_rate": 1e-3,
     }

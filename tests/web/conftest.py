@@ -1,11 +1,20 @@
 import pytest
 import uvicorn
+from argon2 import PasswordHasher, profiles
 from synthetic import write_leaves
 from web.helpers import TINY_MODEL, Person, Program, running
 from web.services import *  # noqa: F403
 
 import leaflens
 from leaflens.web.app import create_app
+
+
+@pytest.fixture(autouse=True)
+def password_hashing(monkeypatch, request):
+    """Hundreds of tests log in, and a real hash is slow on purpose."""
+    if not request.node.get_closest_marker("real_password_hashing"):
+        cheap = PasswordHasher.from_parameters(profiles.CHEAPEST)
+        monkeypatch.setattr("leaflens.web.passwords._hasher", cheap)
 
 
 @pytest.fixture

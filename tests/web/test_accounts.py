@@ -54,9 +54,10 @@ def test_a_wrong_name_and_a_wrong_password_get_the_same_answer(api):
 
 
 @on_sqlite_only
+@pytest.mark.real_password_hashing
 def test_no_password_token_or_session_is_stored_in_the_clear(api, person, data_dir):
     stored = b"".join(path.read_bytes() for path in data_dir.glob("leaflens.db*"))
-    assert b"$argon2id$" in stored
+    assert b"$argon2id$v=19$m=19456,t=2,p=1$" in stored
     for secret in (PASSWORD, api.token, person.cookies["leaflens_session"]):
         assert secret.encode() not in stored
 

@@ -1,6 +1,7 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import update
 from web.helpers import PASSWORD, Person
@@ -19,6 +20,7 @@ def guess(app, **options):
     return call(app, "tokens", password="a wrong guess", **options).status_code
 
 
+@pytest.mark.real_password_hashing  # Its slowness lets the guesses overlap.
 def test_guessing_is_stopped_even_in_parallel_and_across_a_restart(app, api, places, toy_model):
     with ThreadPoolExecutor(8) as pool:
         assert Counter(pool.map(lambda _: guess(app), range(16))) == {401: 10, 429: 6}
